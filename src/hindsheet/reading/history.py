@@ -1,0 +1,40 @@
+"""What the reader hands on: series on one calendar, and an account of how they were got."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hindsheet.reading.calendar import Calendar
+
+
+@dataclass(frozen=True)
+class TieOut:
+    """The source's own total, and each amount that was left out of the series, by reason."""
+
+    source_total: float
+    left_out: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class History:
+    source: str
+    """The file's name without its folder, or "DataFrame"."""
+    calendar: Calendar
+    names: list[str]
+    """One distinct name per series, spelled as in the source."""
+    values: NDArray[np.float64]
+    """Actuals as (series, period). NaN is a gap; the last period holds an actual of some series."""
+    value_name: str
+    """The header of the value column, or "Value" where there is no single one."""
+    tie_out: TieOut
+    keys: dict[str, list[str]] = field(default_factory=dict)
+    """Each key column's text for every series. Empty where the names are column headers."""
+    summable: bool = False
+    """Whether the series share one value column, so that their total means something."""
+    compared: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    """The user's own forecasts as (series, period). They may run on past the actuals."""
+    unit: str = ""
+    """The currency sign or code that the numbers carried, if any."""
+    notes: list[str] = field(default_factory=list)
+    """Whole sentences on the columns used and on all that was assumed, summed or dropped."""

@@ -1,0 +1,39 @@
+"""How much the reader takes on. Each limit is checked before the memory it guards is spent."""
+
+import os
+from pathlib import Path
+
+from hindsheet.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_XLSX_BYTES = 200_000_000
+MAX_XLSX_UNPACKED_BYTES = 1_000_000_000
+MAX_SHEET_CELLS = 30_000_000
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 50_000
+MAX_SERIES = 500_000
+MAX_PERIODS = 100_000
+MAX_SERIES_PERIODS = 50_000_000
+MAX_MAGNITUDE = 1e100
+
+
+def check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"The input has {count:,} {what}; the limit is {limit:,}. Split it or trim it.")
+
+
+def check_xlsx(path: str | os.PathLike[str]) -> None:
+    """Refuse a workbook that is too large, packed or unpacked, from its zip directory alone."""
+    import zipfile
+
+    try:
+        check(Path(path).stat().st_size, MAX_XLSX_BYTES, "bytes")
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{Path(path).name} is not an xlsx workbook, or is damaged or protected by a password."
+        ) from error
+    check(unpacked, MAX_XLSX_UNPACKED_BYTES, "bytes when unpacked")

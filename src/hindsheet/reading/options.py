@@ -1,0 +1,26 @@
+"""What the user can tell the reader."""
+
+from dataclasses import dataclass
+
+from hindsheet.errors import InputError
+from hindsheet.reading.calendar import scheme_for
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """One field per command-line flag of the same name."""
+
+    date: tuple[str, ...] = ()
+    value: str | None = None
+    series: tuple[str, ...] = ()
+    compare: tuple[str, ...] = ()
+    sheet: str | None = None
+    freq: str | None = None
+    gaps: str | None = None
+    through: str | None = None
+
+    def validate(self) -> None:
+        if self.freq is not None:
+            scheme_for(self.freq)
+        if self.gaps not in (None, "zero", "missing"):
+            raise InputError(f"--gaps must be zero or missing, not '{self.gaps}'.")

@@ -1,0 +1,189 @@
+"""What one cell says about a period. Whatever takes a whole column to decide is left to `periods`."""
+
+import re
+from datetime import date
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from hindsheet.reading.words import fold
+
+ORDERS = ("dmy", "mdy", "ymd")
+LAST_SHORT_YEAR = 40  # '40 is 2040 and '41 is 1941
+_EPOCH = date(1970, 1, 1).toordinal()
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch, the Nordic languages and Polish.
+_MONTH_NAMES = (
+    "january janner janvier enero gennaio janeiro januari styczen stycznia",
+    "february fevrier febrero febbraio fevereiro februari luty lutego",
+    "march marz maerz mrz mars marzo marco maart mrt marts marzec marca",
+    "april avril abril aprile kwiecien kwietnia",
+    "may mai mayo maggio maio mei maj maja",
+    "june juni juin junio giugno junho czerwiec czerwca",
+    "july juli juillet julio luglio julho lipiec lipca",
+    "august aout agosto augustus augusti sierpien sierpnia",
+    "september septembre septiembre settembre setembro wrzesien wrzesnia",
+    "october oktober octobre octubre ottobre outubro pazdziernik pazdziernika",
+    "november novembre noviembre novembro listopada",
+    "december dezember decembre diciembre dicembre dezembro desember grudzien grudnia",
+)
+_MARKERS = {
+    **dict.fromkeys(["q", "qtr", "quarter", "t", "trim", "trimestre", "quartal", "k", "kwartaal"], "Q"),
+    **dict.fromkeys(["w", "wk", "week", "kw", "cw", "woche", "semaine", "semana"], "W"),
+    **dict.fromkeys(["p", "per", "period", "periode", "fp"], "P"),
+    **dict.fromkeys(["m", "month"], "K"),
+}
+_FILLER = {"de", "del", "of", "st", "nd", "rd", "th", "er", "cy", "yr", "年", "月", "日"}
+
+TIME_OF_DAY = re.compile(
+    r"(?:[Tt]|,? +(?:at )?)\d\d?:\d\d[\d:.,]* ?(?:[AaPp]\.?[Mm]\.?)? ?[A-Za-z]{0,4} ?[-+\d:]*$"
+)
+_ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
+_LEAD_IN = re.compile(
+    r"^(?:(?:mon|tues?|wed(?:nes)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?\b|w/?[ec]\b"
+    r"|(?:week|month|quarter|year|period) (?:end(?:ing|ed)|of|commencing|beginning|starting))"
+)
+_RANGE = re.compile(r"(.{8,}?)(?: - | – | to |/(?=\d{4}-))(.{8,})")
+_FISCAL_YEAR = re.compile(
+    r"(?:fy|fiscal(?: year)?) ?'?(?:(?:\d\d){1,2}[/-](?=\d\d(?!\d)|\d{4})(?=1[4-9]|[2-9]))?(\d{4}|\d\d)(?!\d)"
+)
+_SPLIT_YEAR = re.compile(r"(?<![\d/.-])(\d{4})[/-](\d{4}|\d\d)(?![\d/.-])")
+_TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[^\s\-/.,'’_]")
+
+# A cell's tokens are Y (four digits), n (one or two), t (three), M (a month's name) or a marker.
+# Each known sequence gives the grain and what its numbers are: year, number in the year, day.
+_SHAPES = {
+    shape: (grain, fields)
+    for grain, shapes in {
+        "day": "Ynn:ynd nMY:dny nMn:dny MnY:ndy Mnn:ndy YMn:ynd",
+        "week": "YWn:yn WnY:ny Wnn:ny nWn:yn Wn:n",
+        "month": "Yn:yn nY:ny MY:ny YM:yn Mn:ny nM:yn YKn:yn KnY:ny M:n Kn:n",
+        "period": "YPn:yn PnY:ny Pnn:ny Yt:yn tY:ny Pn:n",
+        "quarter": "YQn:yn QnY:ny Qnn:ny nQY:ny nQn:ny Qn:n nQ:n",
+        "year": "Y:y",
+    }.items()
+    for shape, fields in (entry.split(":") for entry in shapes.split())
+}
+_PER_YEAR = {"day": 12, "week": 53, "month": 12, "period": 13, "quarter": 4, "year": 1}
+
+
+class Stamp(NamedTuple):
+    grain: str
+    """day, week, month, period (of a fiscal year), quarter or year."""
+    year: int
+    """0 where the cell names no year."""
+    number: int = 1
+    """The place in the year; for a day, its month."""
+    day: int = 1
+    fiscal: bool = False
+    short_year: bool = False
+
+    def start(self, thirteen: bool = False) -> int:
+        """The first day, counted from 1970. A fiscal year is laid over the calendar year of its name."""
+        if self.grain == "week":
+            return date.fromisocalendar(self.year, 1, 1).toordinal() - _EPOCH + 7 * (self.number - 1)
+        if self.grain == "period" and (thirteen or self.number == 13):
+            return date(self.year, 1, 1).toordinal() - _EPOCH + 28 * (self.number - 1)
+        month = 3 * self.number - 2 if self.grain == "quarter" else self.number
+        return date(self.year, month, self.day).toordinal() - _EPOCH
+
+
+def parse(text: str, order: str = "dmy") -> Stamp | None:
+    """The period that `text` spells, reading a date in figures such as 01/02/24 in the given order."""
+    if iso := _ISO_DAY.fullmatch(text):
+        return _checked(Stamp("day", int(iso[1]), int(iso[2]), int(iso[3])))
+    tokens = _tokens(text) if len(text) <= 64 else None
+    if tokens is None:
+        return None
+    shape, numbers, fiscal = tokens
+    if shape == "nnn" or (shape == "nnY" and order != "ymd"):
+        grain, fields = "day", order.replace("m", "n")
+    elif shape == "nQn" and numbers[0] > 4:
+        grain, fields = "quarter", "yn"
+    elif shape in _SHAPES:
+        grain, fields = _SHAPES[shape]
+    else:
+        return None
+    parts = dict(zip(fields, numbers, strict=True))
+    year, short = parts.get("y", 0), "y" in parts and "Y" not in shape
+    if fiscal and grain in ("day", "month"):
+        if "M" in shape or grain == "day":
+            return None  # which calendar year "FY24 Jul" falls in is not in the cell
+        grain = "period"
+    year = _full_year(year) if short else year
+    return _checked(
+        Stamp(grain, year, parts.get("n", 1), parts.get("d", 1), fiscal or grain == "period", short)
+    )
+
+
+def parse_any(text: str) -> Stamp | None:
+    """The period that `text` spells in the first order that fits."""
+    return parse(text) or parse(text, "mdy") or parse(text, "ymd")
+
+
+def _full_year(short: int) -> int:
+    return short + (2000 if short <= LAST_SHORT_YEAR else 1900)
+
+
+def _checked(stamp: Stamp) -> Stamp | None:
+    if not 1 <= stamp.number <= _PER_YEAR[stamp.grain]:
+        return None
+    if stamp.grain == "day":
+        try:
+            stamp.start()
+        except ValueError:
+            return None
+    return stamp
+
+
+@lru_cache(maxsize=1 << 15)
+def _tokens(text: str) -> tuple[str, tuple[int, ...], bool] | None:
+    """The cell's shape, its numbers, and whether it names a fiscal year."""
+    text = fold(text)
+    if span := _RANGE.fullmatch(text):
+        text = span[1]
+    text, fiscal = _fiscal_year_as_figures(_LEAD_IN.sub("", TIME_OF_DAY.sub("", text)))
+    if text.startswith("-"):
+        return None
+    if len(text) in (6, 8) and text.isdigit() and "1800" <= text[:4] < "2200":
+        text = f"{text[:4]} {text[4:6]} {text[6:]}"
+    shape, numbers = "", []
+    for token in _TOKEN.findall(text):
+        if token.isascii() and token.isdigit() and len(token) <= 4:
+            if len(token) == 4 and token[0] == "0":
+                return None
+            shape += " nntY"[len(token)]
+            numbers.append(int(token))
+        elif token in _MARKERS:
+            shape += _MARKERS[token]
+        elif token in _months():
+            shape += "M"
+            numbers.append(_months()[token])
+        elif token not in _FILLER:
+            return None
+    return shape, tuple(numbers), fiscal
+
+
+def _fiscal_year_as_figures(text: str) -> tuple[str, bool]:
+    """Rewrite FY24 and 2023/24 as the year in which they end. 2011/12 alone could be a month, and stays."""
+    if named := _FISCAL_YEAR.search(text):
+        year = int(named[1])
+        return text.replace(named[0], f" {_full_year(year) if year < 100 else year} ").strip(), True
+    split = _SPLIT_YEAR.search(text)
+    if split and int(split[2]) in (int(split[1]) + 1, (int(split[1]) + 1) % 100):
+        could_be_month = split[0] == text and 1 <= int(split[2]) <= 12
+        if not could_be_month:
+            return text.replace(split[0], f" {int(split[1]) + 1} ").strip(), True
+    return text, False
+
+
+@cache
+def _months() -> dict[str, int]:
+    """Every month's names and their abbreviations, but for `jui`, which is June or July."""
+    months = {
+        name[:length]: number
+        for number, names in enumerate(_MONTH_NAMES, 1)
+        for name in names.split()
+        for length in range(3, len(name) + 1)
+    }
+    del months["jui"]
+    return months

@@ -1,0 +1,177 @@
+"""Columns of cells under a header. Work is done once per distinct cell and spread to the rows by numpy."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hindsheet.errors import InputError
+from hindsheet.reading.words import listed, plain
+
+Cell = str | float
+Codes = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+SAMPLE_ROWS = 400
+_INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
+
+
+def text_of(cell: Cell) -> str:
+    """A cell as trimmed, single-spaced text; a whole number has no decimal point."""
+    if not isinstance(cell, str):
+        return "" if cell != cell else repr(float(cell)).removesuffix(".0")
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    if cell.startswith('="') and cell.endswith('"'):  # how exports keep Excel from dropping leading zeros
+        cell = cell[2:-1]
+    return " ".join(cell.split())
+
+
+def encode(cells: Iterable[Any]) -> tuple[list[Any], Codes]:
+    """The distinct cells in order of appearance, and each cell's place among them."""
+    cells = list(cells)
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    return list(places), np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
+
+
+def compact(codes: Codes) -> tuple[Codes, Codes]:
+    """`np.unique` with its inverse, without the sort where the codes are small enough to count."""
+    size = int(codes.max(initial=-1)) + 1
+    if size > 8 * len(codes) + 1024:
+        return np.unique(codes, return_inverse=True)
+    present = np.zeros(size, bool)
+    present[codes] = True
+    used = np.flatnonzero(present)
+    return used, codes if len(used) == size else (np.cumsum(present, dtype=np.int32) - 1)[codes]
+
+
+def combine(columns: Sequence[Codes]) -> tuple[int, Codes]:
+    """How many distinct rows the columns of codes hold, and a code for each row."""
+    used, codes = compact(columns[0])
+    for column in columns[1:]:
+        used, codes = compact(codes.astype(np.int64) * (int(column.max(initial=0)) + 1) + column)
+    return len(used), codes
+
+
+def first_rows(codes: Codes, count: int) -> Codes:
+    """The first row at which each code appears."""
+    first = np.full(count, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def fill_down(present: Mask) -> Codes:
+    """For each row, the nearest row at or above it that is present (or else the first)."""
+    return np.maximum.accumulate(np.where(present, np.arange(len(present)), 0))
+
+
+class Labels(NamedTuple):
+    """A column as text: its distinct texts, and each row's place among them."""
+
+    texts: list[str]
+    codes: Codes
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
+
+    def at(self, row: int) -> str:
+        return self.texts[int(self.codes[row])]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: NDArray[Any]
+    """Floats, or objects that are text or floats. They need be neither distinct nor all in use."""
+    codes: Codes
+    """Each row's place in `cells`."""
+    reread: Callable[[], "Column"] | None = None
+    """Where a parser made numbers of text: the whole column as it was written."""
+
+    @classmethod
+    def of(cls, name: str, cells: Iterable[Cell]) -> "Column":
+        distinct, codes = encode(cells)
+        return cls(name, np.array(distinct, object), codes)
+
+    def take(self, rows: Codes | Mask | slice) -> "Column":
+        return replace(self, codes=self.codes[rows])
+
+    def as_written(self) -> "Column":
+        """The column with 007 and 7 kept apart."""
+        if self.reread is None:
+            return self
+        written = self.reread()
+        return Column(self.name, written.cells, written.codes[self.codes])
+
+    @cached_property
+    def labels(self) -> Labels:
+        used, codes = compact(self.codes)
+        if self.cells.dtype == object:
+            distinct, places = encode(self.cells[used].tolist())
+        else:
+            numbers, places = np.unique(self.cells[used], return_inverse=True)
+            distinct = numbers.tolist()
+        texts, merged = encode(map(text_of, distinct))
+        return Labels(texts, merged[places][codes])
+
+    @cached_property
+    def sample(self) -> "Column":
+        """Rows from all through the column: enough to tell what kind it is."""
+        if len(self.codes) <= SAMPLE_ROWS:
+            return self
+        # Golden-ratio steps never fall in with a repeating pattern of rows, as an even stride would.
+        shares = np.sort(np.arange(SAMPLE_ROWS) * 0.6180339887 % 1)
+        return self.take((shares * len(self.codes)).astype(np.int64))
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    lines: Codes
+    """The row number that the user sees, for each row."""
+    headers: list[list[str]] = field(default_factory=list)
+    """Where periods run across: each header row as written, top first."""
+    decimal: str | None = "."
+    """The decimal mark to assume where the numbers do not show it; None where neither is likelier."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, rows: Codes | Mask) -> "Table":
+        if rows.dtype == bool and rows.all():
+            return self
+        return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
+
+    def find(self, name: str, flag: str) -> Column:
+        """The column that a flag names: exactly, or else ignoring case, space and punctuation."""
+        forms: list[Callable[[str], str]] = [str, lambda text: text_of(text).casefold(), plain]
+        for form in forms:
+            if found := [column for column in self.columns if form(column.name) == form(str(name))]:
+                if len(found) > 1:
+                    raise InputError(
+                        f"{flag} '{name}' fits {listed([c.name for c in found])}. Spell it exactly."
+                    )
+                return found[0]
+        raise InputError(f"{flag} '{name}' is not a column. The columns are {listed(self.names, 20)}.")
+
+    def place(self, row: int, column: Column) -> str:
+        return f"Row {self.lines[row]}, column '{column.name}'"
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    taken: dict[str, int] = {}
+    for name in names:
+        unique = name
+        while unique in taken:
+            taken[name] += 1
+            unique = f"{name} ({taken[name]})"
+        taken[unique] = 1
+    return list(taken)
