@@ -1,7 +1,30 @@
 """A file or DataFrame in, a History out. This package knows nothing of forecasting."""
 
+import os
+from typing import TYPE_CHECKING
+
+from hindsheet.errors import InputError
+from hindsheet.reading.assemble import assemble
 from hindsheet.reading.calendar import FREQUENCIES, Calendar
 from hindsheet.reading.history import History, TieOut
+from hindsheet.reading.layout import find_layout
 from hindsheet.reading.options import ReadOptions
+from hindsheet.reading.records import read_records
+from hindsheet.reading.sources import open_table
 
-__all__ = ["FREQUENCIES", "Calendar", "History", "ReadOptions", "TieOut"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["FREQUENCIES", "Calendar", "History", "ReadOptions", "TieOut", "read"]
+
+
+def read(source: "str | os.PathLike[str] | pd.DataFrame", options: ReadOptions) -> History:
+    """Read history from a CSV file, a workbook or a DataFrame. Anything wrong with it is an InputError."""
+    options.validate()
+    notes: list[str] = []
+    try:
+        name, table = open_table(source, options.sheet, notes)
+        layout = find_layout(table, options, notes)
+        return assemble(name, layout, read_records(layout, notes), options, notes)
+    except MemoryError as error:
+        raise InputError("The input does not fit in this computer's memory. Split it or trim it.") from error

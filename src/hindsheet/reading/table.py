@@ -139,6 +139,8 @@ class Table:
     """Where periods run across: each header row as written, top first."""
     decimal: str | None = "."
     """The decimal mark to assume where the numbers do not show it; None where neither is likelier."""
+    origins: Labels | None = None
+    """Where the periods ran across: the column that each row's value, in the last column, came from."""
 
     @property
     def names(self) -> list[str]:
@@ -162,7 +164,7 @@ class Table:
         raise InputError(f"{flag} '{name}' is not a column. The columns are {listed(self.names, 20)}.")
 
     def place(self, row: int, column: Column) -> str:
-        return f"Row {self.lines[row]}, column '{column.name}'"
+        return f"Row {self.lines[row]}, column '{self.origins.at(row) if self.origins else column.name}'"
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

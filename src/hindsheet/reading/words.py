@@ -30,6 +30,9 @@ class Words:
     def ends(self, text: str) -> bool:
         return re.search(rf"(?<!\S){self.pattern}$", plain(text)) is not None
 
+    def without(self, text: str) -> str:
+        return " ".join(re.sub(rf"(?<!\S){self.pattern}(?!\S)", "", plain(text)).split())
+
     def match(self, text: str) -> bool:
         return re.fullmatch(self.pattern, plain(text)) is not None
 
@@ -79,6 +82,7 @@ IDENTIFIER = Words(
 )
 DOCUMENT = Words("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
 UNIT = Words("units? uom currency ccy curr measures? metrics? indicator variable kpi wahrung einheit devise")
+CURRENCY = Words("currency ccy wahrung devise moneda")
 REMARK = Words("notes? comments? remarks? memo status flags? footnotes?")
 TITLE = Words("title name description series")
 

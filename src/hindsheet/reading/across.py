@@ -1,0 +1,157 @@
+"""Turn a table whose periods run across the columns into one with a row per period."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import words
+from hindsheet.reading.header import BLANK, EITHER, NUMBER, PERIOD, TEXT, holds_periods, kind_of, spread_right
+from hindsheet.reading.options import ReadOptions
+from hindsheet.reading.roles import Kind, kind_of_column, number_cells
+from hindsheet.reading.rows import fill_outline, section_column
+from hindsheet.reading.table import Column, Labels, Mask, Table, combine, distinct_names
+
+_SCENARIO_LETTERS = {"A": "Actual", "B": "Budget", "F": "Forecast", "E": "Forecast", "P": "Plan"}
+
+
+def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
+    """The label columns, a column for each header row, and last the values."""
+    if options.value is not None:
+        raise InputError(
+            "--value does not apply: the periods run across the columns. Name rows with --series."
+        )
+    levels, spots = _levels(table)
+    periods = [table.columns[at] for at in spots]
+    others = [column for at, column in enumerate(table.columns) if at not in spots]
+    _refuse_misspelt(table, spots)
+    filled = np.logical_or.reduce([number_cells(column) for column in periods])
+    _refuse_second_table(table, spots, filled)
+    labels = [
+        column for column in others if _is_label(column.take(filled), table.columns.index(column) < spots[0])
+    ]
+    labels = _with_sections(fill_outline(labels[:-1], filled, notes) + labels[-1:], filled)
+    notes.append(f"The periods run across the columns, from '{periods[0].name}' to '{periods[-1].name}'.")
+    kept = {column.name for column in labels}
+    if unused := [c.name for c in others if c.name not in kept and kind_of_column(c) is not Kind.EMPTY]:
+        notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
+
+    rows = np.flatnonzero(filled)
+    down, along = np.repeat(rows, len(spots)), np.tile(np.arange(len(spots), dtype=np.int32), len(rows))
+    columns = [column.take(down) for column in labels]
+    columns += [Column.of(name, texts).take(along) for name, texts in levels.items()]
+    columns.append(_stacked([column.take(rows) for column in periods]))
+    names = distinct_names(column.name for column in reversed(columns))[::-1]
+    columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    origins = Labels([column.name for column in periods], along)
+    return Table(columns, table.lines[down], [], table.decimal, origins)
+
+
+def _levels(table: Table) -> tuple[dict[str, list[str]], list[int]]:
+    """What each header row says over each column of a period, and which columns those are."""
+    rows = [*table.headers]
+    own = max((at for at, row in enumerate(rows) if holds_periods(row)), default=0)
+    rows[own], scenarios = map(list, zip(*map(_split_scenario, rows[own]), strict=True))
+    if any(scenarios):
+        rows.append([scenario or "Actual" for scenario in scenarios])
+    beneath = [any(stack) for stack in zip(*rows[own:], strict=True)]
+    periods = spread_right(rows[own]) if own < len(table.headers) - 1 else rows[own]
+    spots = [at for at, text in enumerate(periods) if beneath[at] and kind_of(text) not in (BLANK, TEXT)]
+    spots = [at for at in spots if not any(_is_summary(row[at]) for row in rows)]
+    if not spots:
+        raise InputError("No column under the header of periods holds numbers of its own.")
+    texts = [periods[at] for at in spots]
+    by_number = all(kind_of(text) == NUMBER for text in texts)
+    levels = {"Month" if by_number else "Period": texts}
+    for row in rows[:own] + rows[own + 1 :]:
+        spread = spread_right([""] * spots[0] + row[spots[0] :])
+        level = [spread[at] for at in spots]
+        years = all(kind_of(text) in (PERIOD, EITHER) for text in level)
+        if years or len(set(level)) > 1:
+            levels[distinct_names([*levels, "Year" if years else "Heading"])[-1]] = level
+    return levels, spots
+
+
+def _is_summary(text: str) -> bool:
+    return words.TOTAL.within(text) or words.STATISTIC.match(text)
+
+
+def _split_scenario(text: str) -> tuple[str, str]:
+    """`2025F` and `Jan-24 Budget` each name a period and a scenario."""
+    if kind_of(text) != PERIOD:
+        if (lettered := re.fullmatch(r"(.*\d) ?\(?([ABFEP])\)?", text)) and kind_of(lettered[1]) in (
+            PERIOD,
+            EITHER,
+        ):
+            return lettered[1], _SCENARIO_LETTERS[lettered[2]]
+        for word in re.findall(r"[^\W\d_]{2,}", text):
+            period = text.replace(word, "").strip(" -_()/")
+            if (words.ACTUAL.match(word) or words.PLAN.match(word)) and kind_of(period) in (PERIOD, EITHER):
+                return period, word
+    return text, ""
+
+
+def _refuse_misspelt(table: Table, spots: list[int]) -> None:
+    for at in sorted(set(range(spots[0], spots[-1])) - set(spots)):
+        column = table.columns[at]
+        heading = " ".join(row[at] for row in table.headers).strip()
+        summary = any(
+            kind.within(heading) for kind in (words.TOTAL, words.STATISTIC, words.COMPARISON, words.RATE)
+        )
+        if (
+            not summary
+            and not re.match(r"[HS][12]\b|FY|Full|Year", heading)
+            and kind_of_column(column) is Kind.NUMBERS
+        ):
+            raise InputError(
+                f"Column '{column.name}' stands among the periods but is not one. Correct its header."
+            )
+
+
+def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
+    """Another header further down would put its numbers under the wrong periods."""
+    columns = [table.columns[at] for at in spots[:4]]
+    if any(column.cells.dtype != object for column in columns):
+        return
+    for row in np.flatnonzero(np.logical_and.reduce([c.labels.where(_could_head) for c in columns]))[:50]:
+        texts = [column.labels.at(row) for column in columns]
+        repeated = texts == [column.name for column in columns]
+        if (repeated or all(kind_of(text) == PERIOD for text in texts)) and filled[row + 1 :].any():
+            raise InputError(
+                f"A second table starts at row {table.lines[row]}. Give each table its own file or sheet (--sheet)."
+            )
+
+
+def _could_head(text: str) -> bool:
+    return (len(text) == 4 or not text[:1].isdigit() or not text.replace(".", "").isdigit()) and kind_of(
+        text
+    ) in (PERIOD, EITHER)
+
+
+def _is_label(column: Column, left_of_periods: bool) -> bool:
+    kind = kind_of_column(column)
+    if kind is not Kind.NUMBERS:
+        return kind is Kind.TEXT
+    summary = any(
+        kind.within(column.name) for kind in (words.TOTAL, words.STATISTIC, words.RATE, words.MEASURE)
+    )
+    return left_of_periods and not summary and not any("." in text for text in column.sample.labels.texts)
+
+
+def _with_sections(labels: list[Column], filled: Mask) -> list[Column]:
+    """Where rows repeat under headings, such as Units under North and under South, the headings are a key."""
+    if not labels or filled.all() or combine([c.labels.codes[filled] for c in labels])[0] == filled.sum():
+        return labels
+    headings = ~filled & labels[0].labels.where(bool)
+    return [section_column(labels[0], headings), *labels] if headings.any() else labels
+
+
+def _stacked(columns: list[Column]) -> Column:
+    """The columns' cells, read row by row."""
+    if all(column.cells.dtype != object for column in columns):
+        cells = np.column_stack([column.cells[column.codes] for column in columns]).ravel()
+        return Column("Value", cells, np.arange(len(cells), dtype=np.int32))
+    offsets = np.cumsum([0] + [len(column.cells) for column in columns[:-1]])
+    codes = np.column_stack([column.codes for column in columns]) + offsets
+    return Column("Value", np.concatenate([column.cells.astype(object) for column in columns]), codes.ravel())

@@ -1,0 +1,256 @@
+"""Find the table in a grid of cells: where its data starts, and which rows name its columns."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import words
+from hindsheet.reading.numbers import is_missing, is_number, is_unit
+from hindsheet.reading.spelling import parse_any
+from hindsheet.reading.table import Cell, Column, Table, distinct_names, text_of
+
+HEAD_ROWS = 500
+"""How far down a file the table may start."""
+
+BLANK, TEXT, NUMBER, PERIOD, EITHER = range(5)
+"""Kinds of cell. 2024, 202401 and the serial 45292 could each be a number or a period."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    head: list[list[Cell]]
+    """The first rows, all of one length."""
+    columns_from: Callable[[int], list[Column]]
+    """Every column, from a row of the head to the end of the file."""
+    first_line: int = 1
+    decimal: str | None = "."
+    comma_separated: bool = False
+
+
+@lru_cache(maxsize=4096)
+def kind_of(text: str) -> int:
+    if is_missing(text):
+        return BLANK
+    if not is_number(text):
+        return PERIOD if parse_any(text) else TEXT
+    if re.fullmatch(r"\d{4}|\d{6}|\d{8}|\d{4}\.\d{2,3}|\d{2,3}\.\d{4}|.*[^\d.,].*", text) and parse_any(text):
+        return EITHER
+    return EITHER if re.fullmatch(r"[1-7]\d{4}(\.\d+)?|1\d{9}(\d{3})?", text) else NUMBER
+
+
+def holds_periods(row: Sequence[str]) -> bool:
+    """Whether the row is a header of periods, rather than data that happens to hold some."""
+    kinds = [kind_of(text) for text in row]
+    figures = [text for text, kind in zip(row, kinds, strict=True) if kind in (NUMBER, EITHER)]
+    if figures == [str(month) for month in range(1, 13)]:
+        return TEXT in kinds
+    if NUMBER in kinds:
+        return False
+    if kinds.count(PERIOD) >= 3:
+        return True
+    if len(figures) < 3 or PERIOD in kinds:
+        return False
+    if not all(text.isdecimal() for text in figures):
+        return len(figures) >= 6 and all(parse_any(text) for text in figures) and _one_era(figures)
+    steps = {abs(int(after) - int(before)) for before, after in pairwise(figures)}
+    usual = {4: {1}, 5: {7, 28, 29, 30, 31}, 6: {1, 89}}.get(len(figures[0]))
+    return len(figures[0]) == 8 if usual is None else any(steps) and steps <= usual | {0}
+
+
+def _one_era(figures: list[str]) -> bool:
+    years = [stamp.year for text in figures if (stamp := parse_any(text))]
+    return all(abs(after - before) <= 1 for before, after in pairwise(years))
+
+
+def has_table(grid: Grid) -> bool:
+    return _find_start(_Head(grid)) is not None
+
+
+def find_table(grid: Grid, notes: list[str]) -> Table:
+    head = _Head(grid)
+    if not head.rows:
+        raise InputError("The file is empty.")
+    start = _find_start(head) or _any_numbers(head)
+    if start is None:
+        raise InputError("The file has no rows of numbers under a header.")
+    first, date_column = start
+    if date_column is None:
+        header_rows = _rows_around_periods(head, first)
+        headers = [head.texts(row) for row in header_rows]
+        names = [next(filter(None, reversed(stack)), "") for stack in zip(*headers, strict=True)]
+        body = head.rows[header_rows[-1]] + 1
+    else:
+        header = _header_above(head, first, date_column)
+        header_rows, headers = [first if header is None else header], []
+        names = [""] * len(grid.head[0]) if header is None else _names(head, header)
+        body = head.rows[first] if header is None else head.rows[_last_before_body(head, header, first)] + 1
+    if header_rows[0]:
+        notes.append(f"The table starts at row {head.rows[header_rows[0]] + grid.first_line}.")
+    columns = grid.columns_from(body)
+    lines = np.arange(len(columns[0].codes), dtype=np.int32) + body + grid.first_line
+    if grid.comma_separated:
+        _refuse_overflow(names, columns, body + grid.first_line)
+    names = distinct_names(name or f"Column {at + 1}" for at, name in enumerate(names))
+    named = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    return Table(named, lines, headers, grid.decimal)
+
+
+class _Head:
+    """The head's rows that are not blank, classified only as far as the search goes."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.rows = [at for at, row in enumerate(grid.head) if any(map(text_of, row))]
+        self.texts = lru_cache(None)(lambda row: [text_of(cell) for cell in grid.head[self.rows[row]]])
+        self.kinds = lru_cache(None)(lambda row: [kind_of(text) for text in self.texts(row)])
+
+    def numbers(self, row: int) -> set[int]:
+        return {at for at, kind in enumerate(self.kinds(row)) if kind in (NUMBER, EITHER)}
+
+    def periods(self, row: int) -> set[int]:
+        return {at for at, kind in enumerate(self.kinds(row)) if kind in (PERIOD, EITHER)}
+
+    def below(self, row: int, count: int) -> range:
+        return range(row + 1, min(row + 1 + count, len(self.rows)))
+
+
+def _find_start(head: _Head) -> tuple[int, int | None] | None:
+    """The first data row and its date's column; or the header of periods that run across, and None."""
+    for row in range(len(head.rows)):
+        if _is_period_header(head, row):
+            return row, None
+        below = head.below(row, 6)
+        if not head.numbers(row) or any(_is_period_header(head, later) for later in below[:2]):
+            continue
+        for column in sorted(head.periods(row), key=lambda at: (head.kinds(row)[at], at)):
+            dated = [later for later in below if column in head.periods(later)]
+            header_follows = bool(below) and head.kinds(row + 1).count(TEXT) > max(
+                1, head.kinds(row).count(TEXT)
+            )
+            if (
+                head.numbers(row) - {column}
+                and 2 * len(dated) >= len(below) > 0
+                and not (header_follows and row + 1 not in dated)
+            ):
+                return row, column
+    return None
+
+
+def _is_period_header(head: _Head, row: int) -> bool:
+    if not holds_periods(head.texts(row)):
+        return False
+    # Numbered stores can look like years, but then there are real dates down the side.
+    if PERIOD not in head.kinds(row) and any(_has_full_date(head, later) for later in head.below(row, 1)):
+        return False
+    return any(head.numbers(later) & (head.periods(row) | head.numbers(row)) for later in head.below(row, 50))
+
+
+def _has_full_date(head: _Head, row: int) -> bool:
+    cells = zip(head.texts(row), head.kinds(row), strict=True)
+    return any(kind == PERIOD and (stamp := parse_any(text)) and stamp.year for text, kind in cells)
+
+
+def _any_numbers(head: _Head) -> tuple[int, int] | None:
+    """A start for a table without dates, so that the message about them can name its columns."""
+    return next(((row, 0) for row in range(1, len(head.rows)) if head.numbers(row)), None)
+
+
+def _rows_around_periods(head: _Head, row: int) -> list[int]:
+    """The row of periods, with rows such as years above it or Actual and Budget beneath."""
+    columns = head.periods(row) | head.numbers(row)
+
+    def qualifies(other: int) -> bool:
+        cells = [head.kinds(other)[column] for column in columns]
+        years = all(len(head.texts(other)[column]) == 4 for column in columns & head.numbers(other))
+        return NUMBER not in cells and years and set(cells) != {BLANK}
+
+    top = bottom = row
+    while top and row - top < 2 and head.rows[top - 1] == head.rows[top] - 1 and qualifies(top - 1):
+        top -= 1
+    while (
+        bottom - row < 2 and head.below(bottom, 1) and qualifies(bottom + 1) and not head.numbers(bottom + 1)
+    ):
+        bottom += 1
+    return list(range(top, bottom + 1))
+
+
+def _header_above(head: _Head, first: int, date_column: int) -> int | None:
+    """The row that names most of the first data row's columns; of equals, one that names the date."""
+    used = [at for at, kind in enumerate(head.kinds(first)) if kind != BLANK]
+
+    def merit(row: int) -> tuple[int, bool, int]:
+        texts, label = head.texts(row), head.texts(row)[date_column]
+        names_date = words.names_a_period(label) and len(label) < 30
+        named = [
+            at for at in used if _is_name(texts[at]) and (at != date_column or not head.periods(row) & {at})
+        ]
+        if date_column in head.periods(row) or named in ([], [date_column]) or label.startswith("#"):
+            return 0, False, row
+        if head.numbers(row) & head.numbers(first) and not names_date:
+            return 0, False, row
+        dates = [at for at in named if head.kinds(row)[at] == PERIOD]
+        return len(named) - len(dates) + (not label and row == 0), names_date or words.TITLE.match(label), row
+
+    best = max(map(merit, range(first)), default=(0, False, 0))
+    if best[0]:
+        return best[2]
+    # A header that is all units, such as "Month, EUR", is still the header.
+    return first - 1 if first and all(head.kinds(first - 1)[at] == TEXT for at in used) else None
+
+
+def _is_name(text: str) -> bool:
+    return not is_missing(text) and not re.fullmatch(r"[(\[].*[)\]]|\W+", text)
+
+
+def _is_units_row(head: _Head, row: int) -> bool:
+    return all(not _is_name(text) or is_unit(text) for text in head.texts(row))
+
+
+def _last_before_body(head: _Head, header: int, first: int) -> int:
+    """The header, or the last row of units or metadata under it."""
+    last = header
+    for row in range(header + 1, first):
+        if _is_units_row(head, row) or words.plain(head.texts(row)[0]).endswith(
+            (" id", "start", "end", "obs")
+        ):
+            last = row
+    return last
+
+
+def _names(head: _Head, row: int) -> list[str]:
+    """The header's names. A blank one is taken from the row above, and repeats are told apart by it."""
+    names = head.texts(row)
+    if not row or head.rows[row - 1] != head.rows[row] - 1 or sum(map(bool, head.texts(row - 1))) < 2:
+        return names
+    above, spanned = head.texts(row - 1), spread_right(head.texts(row - 1))
+    if len(set(filter(None, names))) < sum(map(bool, names)):
+        return [
+            f"{group} / {name}" if group and name else name or over
+            for group, name, over in zip(spanned, names, above, strict=True)
+        ]
+    return [name or over for name, over in zip(names, above, strict=True)]
+
+
+def spread_right(row: Sequence[str]) -> list[str]:
+    """The row with each blank filled from its left, as merged header cells are meant."""
+    spread: list[str] = []
+    for text in row:
+        spread.append(text or (spread[-1] if spread else ""))
+    return spread
+
+
+def _refuse_overflow(names: list[str], columns: list[Column], first_line: int) -> None:
+    """Figures beyond the header's last name mean that an unquoted separator has split a cell."""
+    width = max((at + 1 for at, name in enumerate(names) if name), default=len(names))
+    if width < len(names) and width > 1:
+        labels = columns[width].labels
+        figures = labels.where(lambda text: re.fullmatch(r"\d[\d.]*\)?", text))
+        if figures.any():
+            raise InputError(
+                f"Row {first_line + int(figures.argmax())} has more cells than the header. If its numbers "
+                "hold commas, put them in quotes or save the file with semicolons or as xlsx."
+            )

@@ -1,0 +1,192 @@
+"""How a table is laid out: which columns are its dates, keys and values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import words
+from hindsheet.reading.across import melt
+from hindsheet.reading.dates import Dates, find_dates
+from hindsheet.reading.keys import Shape, find_shape, with_attributes
+from hindsheet.reading.options import ReadOptions
+from hindsheet.reading.roles import Kind, Values, choose_values, is_identifier, kind_of_column, whole_numbers
+from hindsheet.reading.rows import fill_dates, fill_outline, find_headings, section_column
+from hindsheet.reading.table import Column, Mask, Table, combine
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: Table
+    dates: Dates
+    values: Values
+    value_name: str
+    labels: list[Column]
+    scenario: Column | None
+    """A column that marks each row as Actual or as Budget, Forecast and the like."""
+    headings: Mask
+    own_keys: list[Column]
+    """The columns that tell the file's rows apart, for the dated rows only."""
+    keys: list[Column]
+    """The same, or the ones that the user chose instead."""
+    transactions: bool
+
+
+def is_plan(text: str) -> bool:
+    return words.PLAN.within(text) and not words.COMPARISON.within(text) and len(text.split()) <= 3
+
+
+def is_actual(text: str) -> bool:
+    said = words.ACTUAL.within(text) or words.MEASURE.match(text)
+    return said and not (words.PLAN.within(text) or words.COMPARISON.within(text))
+
+
+def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
+    if not len(table.lines):
+        raise InputError("The file has a header but no rows.")
+    if table.headers:
+        table = melt(table, options, notes)
+    dates = find_dates(table, options, notes)
+    series = [table.find(name, "--series") for name in options.series]
+    labels, numeric = _sort_columns(table, dates, series)
+    scenario = next((column for column in labels if column not in series and _marks_scenarios(column)), None)
+    named = _named_values(table, options, scenario, [*dates.columns, *series])
+    labels, numeric = (
+        [c for c in part if c not in (scenario, *named.actual, *named.compared)] for part in (labels, numeric)
+    )
+
+    dates = fill_dates(table, dates, labels, notes)
+    dated, headings = dates.codes >= 0, find_headings(dates)
+    labels = _filled(table, dates, labels, notes)
+    if headings.any():
+        labels.insert(0, section_column(dates.columns[-1], headings))
+    rows = Table([*labels, *numeric], table.lines).take(dated)
+    shape = _shape(rows, len(labels), dates, scenario, has_value=bool(named.actual))
+    own_keys = [key.as_written() for key in with_attributes(shape.keys, rows.columns[: len(labels)])]
+    keys = [rows.find(column.name, "--series").as_written() for column in series] or own_keys
+    if shape.transactions and not series:
+        keys = [c for c in rows.columns[: len(labels)] if _is_currency(c)]
+
+    free = [column for column in rows.columns[len(labels) :] if column not in shape.keys]
+    one_only = bool(keys or shape.transactions or scenario)
+    chosen = choose_values(free, named, one_only, notes)
+    values = Values(*([table.find(column.name, "--value") for column in part] for part in chosen))
+    layout = Layout(
+        table,
+        dates,
+        values,
+        _value_name(table, values, labels, keys),
+        labels,
+        scenario,
+        headings,
+        own_keys,
+        keys,
+        shape.transactions,
+    )
+    _describe(layout, notes)
+    return layout
+
+
+def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[list[Column], list[Column]]:
+    """The columns of labels and the columns of amounts."""
+    dated = dates.codes >= 0
+    repeat = int(dated.sum()) > len(dates.spacing.days)
+    labels, numeric = [], []
+    for column in table.columns[: -1 if table.origins else None]:
+        if column in dates.related and column not in series:
+            continue
+        part = column if dated.all() or not dated.any() else column.take(dated)
+        kind = kind_of_column(part)
+        if (
+            column in series
+            or kind is Kind.TEXT
+            or (kind is Kind.NUMBERS and (table.origins or is_identifier(part, repeat)))
+        ):
+            labels.append(column)
+        elif kind is Kind.NUMBERS:
+            numeric.append(column)
+    return labels, numeric
+
+
+def _marks_scenarios(column: Column) -> bool:
+    if len(column.sample.labels.texts) > 8 or not any(map(is_actual, column.sample.labels.texts)):
+        return False
+    texts = [text for text in column.labels.texts if text and not words.TOTAL.match(text)]
+    actuals = {words.plain(text) for text in texts if is_actual(text)}
+    known = all(
+        is_actual(text) or is_plan(text) or words.COMPARISON.within(text) or text == "%" for text in texts
+    )
+    return known and len(actuals) == 1 and not all(map(is_actual, texts))
+
+
+def _named_values(table: Table, options: ReadOptions, scenario: Column | None, taken: list[Column]) -> Values:
+    scenarios = {words.plain(text) for text in scenario.labels.texts} if scenario else set()
+    actual = (
+        table.columns[-1:]
+        if table.origins
+        else [table.find(name, "--value") for name in [options.value] if name]
+    )
+    compared = [
+        table.find(name, "--compare") for name in options.compare if words.plain(name) not in scenarios
+    ]
+    every = [*actual, *dict.fromkeys(compared), *dict.fromkeys(taken)]
+    if twice := [column.name for column in every if every.count(column) > 1]:
+        raise InputError(f"Column '{twice[0]}' can be only one of --date, --value, --series and --compare.")
+    return Values(actual, list(dict.fromkeys(compared)))
+
+
+def _filled(table: Table, dates: Dates, labels: list[Column], notes: list[str]) -> list[Column]:
+    """The labels with their outline filled in, which only happens left of the innermost label or the date."""
+    if table.origins or int((dates.codes >= 0).sum()) == len(dates.spacing.days):
+        return labels
+    ordered = [column for column in table.columns if column in labels or column is dates.columns[-1]]
+    outer = [column for column in ordered[:-1] if column in labels]
+    return fill_outline(outer, dates.codes >= 0, notes) + labels[len(outer) :]
+
+
+def _shape(rows: Table, label_count: int, dates: Dates, scenario: Column | None, has_value: bool) -> Shape:
+    labels, numeric = rows.columns[:label_count], rows.columns[label_count:]
+    dated, spacing = dates.codes >= 0, dates.spacing
+    periods = spacing.calendar.positions(spacing.days).astype(np.int32)[dates.codes[dated]]
+    slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
+    spare = [
+        c
+        for c in numeric[: None if has_value else -1][:8]
+        if not words.MEASURE.within(c.name) and whole_numbers(c)
+    ]
+    return find_shape(labels, spare, periods, slots, spacing)
+
+
+def _is_currency(column: Column) -> bool:
+    """Transactions in several currencies are several series, whatever else they are."""
+    return words.CURRENCY.within(column.name) and len(set(column.labels.texts) - {""}) > 1
+
+
+def _value_name(table: Table, values: Values, labels: list[Column], keys: list[Column]) -> str:
+    if table.origins:
+        only_row = labels[0].labels.texts if labels and not keys else []
+        return only_row[0] if len(only_row) == 1 and only_row[0] else "Value"
+    name = values.actual[0].name
+    return name if len(values.actual) == 1 and not name.startswith("Column ") else "Value"
+
+
+def _describe(layout: Layout, notes: list[str]) -> None:
+    table, actual = layout.table, [column.name for column in layout.values.actual]
+    keys = [key.name for key in layout.keys]
+    if not table.origins:
+        notes.append(
+            f"The values are from {words.listed(actual)}." + " Each is a series." * (len(actual) > 1)
+        )
+    if keys:
+        notes.append(f"The series are named by {words.listed(keys)}.")
+    elif layout.transactions:
+        notes.append("The rows are transactions, summed into one series; --series splits them by a column.")
+    read = [*layout.dates.columns, *layout.values.compared, *filter(None, [layout.scenario])]
+    used = {*actual, *keys, *(column.name for column in read)}
+    unused = [
+        c.name
+        for c in table.columns
+        if c.name not in used and (not c.name.startswith("Column ") or kind_of_column(c) is not Kind.EMPTY)
+    ]
+    if unused:
+        notes.append(f"Not used: {words.listed(unused, 12)}.")

@@ -1,0 +1,176 @@
+"""A table's rows as records: a series, a period and a value each."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import limits, words
+from hindsheet.reading.keys import Groups, group_by
+from hindsheet.reading.layout import Layout, is_actual, is_plan
+from hindsheet.reading.ledger import Ledger
+from hindsheet.reading.numbers import Numbers, is_scale, read_numbers
+from hindsheet.reading.rows import leave_out_undated, refuse_second_table
+from hindsheet.reading.table import Codes, Column, Floats, Labels, Mask, Table, distinct_names, first_rows
+from hindsheet.reading.totals import find_totals, may_be_total
+
+
+@dataclass(frozen=True)
+class Records:
+    ledger: Ledger
+    series: Codes
+    """The series of each of the ledger's cells, broadcast against them."""
+    names: list[str]
+    keys: dict[str, list[str]]
+    compared: dict[str, Floats]
+    """The user's own forecasts, by row."""
+    summable: bool
+    unit: str
+
+
+def read_records(layout: Layout, notes: list[str]) -> Records:
+    table, actual = layout.table, layout.values.actual
+    numbers = [_numbers(layout, column, notes) for column in actual]
+    refuse_second_table(table, layout.dates, actual, numbers)
+    ledger = Ledger(np.array([each.values for each in numbers]), table.lines, notes)
+    leave_out_undated(table, layout.dates, layout.labels, layout.headings, ledger)
+    compared = {column.name: _numbers(layout, column, notes).values for column in layout.values.compared}
+    compared |= _split_scenarios(layout, ledger)
+    if len(actual) > 1:
+        return _column_per_series(actual, numbers, ledger)
+    summable = _leave_out_totals(layout, ledger, compared)
+    groups = _groups(layout, layout.keys)
+    limits.check(groups.count, limits.MAX_SERIES, "series")
+    units = _units(table, actual[0], numbers[0], groups, ledger.filled())
+    summable &= len(units) <= 1 and not any(
+        _differs(column, ledger) for column in layout.labels if words.UNIT.within(column.name)
+    )
+    return Records(
+        ledger,
+        groups.codes[np.newaxis],
+        distinct_names(groups.names()) if layout.keys else [layout.value_name],
+        {
+            key.name: np.array(own.texts, object)[own.codes].tolist()
+            for key, own in zip(layout.keys, groups.labels, strict=True)
+        },
+        compared,
+        summable and bool(layout.keys),
+        units[0] if len(units) == 1 else "",
+    )
+
+
+def _numbers(layout: Layout, column: Column, notes: list[str]) -> Numbers:
+    place = partial(layout.table.place, column=column)
+    numbers = read_numbers(column, layout.table.decimal, place)
+    bad = numbers.unreadable[layout.dates.codes[numbers.unreadable] >= 0]
+    if len(bad):
+        more = f" (and {words.counted(len(bad) - 1, 'more cell')} like it)" if len(bad) > 1 else ""
+        text = column.take(bad[:1]).labels.at(0)
+        raise InputError(
+            f"{place(int(bad[0]))}: '{text[:60]}' is not a number like the others{more}. Correct it or leave it empty."
+        )
+    if numbers.remark:
+        notes.append(f"Column '{column.name}' {numbers.remark}.")
+    return numbers
+
+
+def _split_scenarios(layout: Layout, ledger: Ledger) -> dict[str, Floats]:
+    """Rows marked Budget or Forecast become forecasts to compare."""
+    if layout.scenario is None:
+        return {}
+    labels = layout.scenario.labels
+    plans = [text for text in labels.texts if is_plan(text)]
+    compared = {plan: np.where(labels.where(plan.__eq__), ledger.values[0], np.nan) for plan in plans}
+    others = [text for text in labels.texts if text and not is_actual(text)]
+    ledger.leave_out(labels.where(others.__contains__), "figures that are not actuals", words.listed(others))
+    return compared
+
+
+def _column_per_series(columns: list[Column], numbers: list[Numbers], ledger: Ledger) -> Records:
+    names = [column.name for column in columns]
+    totals, _ = find_totals(
+        [Labels(names, np.arange(len(names)))], np.nansum(ledger.values, axis=1), trust_labels=False
+    )
+    dropped = words.listed([name for name, total in zip(names, totals, strict=True) if total])
+    ledger.leave_out(totals[:, np.newaxis], "total columns", dropped)
+    units = {unit for each in numbers for unit in each.units.texts if unit}
+    shared = len(units) == 1 and all(any(each.units.texts) for each in numbers)
+    return Records(
+        ledger, np.arange(len(names))[:, np.newaxis], names, {}, {}, False, units.pop() if shared else ""
+    )
+
+
+def _groups(layout: Layout, keys: list[Column]) -> Groups:
+    """The series of every row. Only dated rows make a series; the others are put with the first."""
+    dated = layout.dates.codes >= 0
+    groups = group_by(keys, int(dated.sum()))
+    if dated.all():
+        return groups
+    codes = np.zeros(len(dated), np.int32)
+    codes[dated] = groups.codes
+    return groups._replace(codes=codes)
+
+
+def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats]) -> bool:
+    """Drop dated rows that total other rows, and say whether what is left can be added up."""
+    values = np.nan_to_num(ledger.values[0])
+    if layout.own_keys:
+        groups = _groups(layout, layout.own_keys)
+        totals, summable = find_totals(groups.labels, np.bincount(groups.codes, values), trust_labels=True)
+        rows = totals[groups.codes]
+        detail = (
+            words.listed([name for name, total in zip(groups.names(), totals, strict=True) if total])
+            if rows.any()
+            else ""
+        )
+        if not summable:
+            ledger.notes.append(
+                "A series named like a total is not the sum of others, so the series are not added up."
+            )
+    else:
+        rows, detail, summable = _total_lines(layout.labels, values), "", True
+    ledger.leave_out(rows, "total rows", detail)
+    for forecast in compared.values():
+        forecast[rows] = np.nan
+    return summable
+
+
+def _total_lines(labels: list[Column], values: Floats) -> Mask:
+    """Among transactions, lines called Total are totals only if they match the other lines."""
+    for column in labels:
+        if len(column.cells) <= 50_000 and column.cells.dtype == object:
+            lines = column.labels.where(may_be_total)
+            if (
+                lines.any()
+                and np.isclose(values[lines].sum(), values[~lines].sum() * np.array([1, 2]), rtol=1e-3).any()
+            ):
+                return lines
+    return np.zeros(len(values), bool)
+
+
+def _differs(column: Column, ledger: Ledger) -> bool:
+    return len(set(column.take(ledger.filled()).labels.texts) - {""}) > 1
+
+
+def _units(table: Table, column: Column, numbers: Numbers, groups: Groups, rows: Mask) -> list[str]:
+    """The units that the cells carry. A series may hold only one, or its sum would mean nothing."""
+    units = numbers.units
+    if not any(units.texts):
+        return []
+    scaled = any(map(is_scale, units.texts))
+    spots = np.flatnonzero(rows & (units.where(bool) | scaled))
+    count = int(groups.codes.max()) + 1
+    first = (
+        spots[np.minimum(first_rows(groups.codes[spots], count), len(spots) - 1)][groups.codes[spots]]
+        if len(spots)
+        else spots
+    )
+    mixed = np.flatnonzero(units.codes[spots] != units.codes[first])
+    if len(mixed):
+        one, other = (column.take(at[mixed[:1]]).labels.at(0) for at in (spots, first))
+        raise InputError(
+            f"{table.place(int(spots[mixed[0]]), column)}: '{one}' is not in the same unit as '{other}' in row "
+            f"{table.lines[first[mixed[0]]]}. Write a series in one unit, with a minus sign for negatives."
+        )
+    return [units.texts[code] for code in np.unique(units.codes[spots]).tolist()]

@@ -1,0 +1,116 @@
+"""Rows that are not plain data: outlines, headings, totals, footers and second tables."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import words
+from hindsheet.reading.dates import Dates
+from hindsheet.reading.ledger import Ledger
+from hindsheet.reading.numbers import Numbers, is_missing
+from hindsheet.reading.table import Column, Labels, Mask, Table, fill_down
+
+
+def is_outline(labels: Labels, rows: Mask) -> bool:
+    """Whether each label is written once above blanks, as pivot tables and merged cells leave them."""
+    codes, filled = labels.codes[rows], labels.where(bool)[rows]
+    repeated = filled[1:] & (codes[1:] == codes[:-1])
+    return bool(len(codes) and filled[0] and filled.mean() <= 0.75 and not repeated.any())
+
+
+def fill_outline(columns: list[Column], rows: Mask, notes: list[str]) -> list[Column]:
+    """The label columns, with the blanks of those that are outlines filled."""
+    filled = []
+    for column in columns:
+        if "" in column.sample.labels.texts and is_outline(column.labels, rows):
+            notes.append(f"Blank cells in '{column.name}' were filled from the label above.")
+            column = column.take(fill_down(column.labels.where(bool)))
+        filled.append(column)
+    return filled
+
+
+def fill_dates(table: Table, dates: Dates, labels: list[Column], notes: list[str]) -> Dates:
+    """Date the rows of an outline in which the date stands once, beside the first of its labels."""
+    if not labels or (dates.codes >= 0).all():
+        return dates
+    written = dates.labels.where(bool)
+    labelled = labels[-1].labels.where(lambda text: text and not words.TOTAL.within(text))
+    if not is_outline(dates.labels, labelled):
+        return dates
+    notes.append(f"Blank cells in '{dates.columns[-1].name}' were filled from the date above.")
+    above = np.where(labelled, fill_down(written), np.arange(len(table.lines)))
+    return dates._replace(codes=dates.codes[above], other_grain=dates.other_grain[above])
+
+
+def section_column(column: Column, headings: Mask) -> Column:
+    """For each row, the heading that it stands under."""
+    return replace(column.take(fill_down(headings)), name="Section")
+
+
+def find_headings(dates: Dates) -> Mask:
+    """Rows whose date cell is a heading over a run of periods, where those periods come again later."""
+    dated = dates.codes >= 0
+    if dated.all() or dated.sum() == len(dates.spacing.days):
+        return np.zeros(len(dated), bool)
+    headings = ~dated & ~dates.other_grain & dates.labels.where(lambda text: text and not _is_summary(text))
+    headings &= np.append(dated[1:] | dates.other_grain[1:], False)
+    opens = headings.any() and headings.argmax() < dated.argmax()
+    return (
+        headings if opens and len(np.unique(dates.labels.codes[headings])) > 1 else np.zeros(len(dated), bool)
+    )
+
+
+def _is_summary(text: str) -> bool:
+    return words.TOTAL.within(text) or words.STATISTIC.within(text) or words.ALL.match(text)
+
+
+def refuse_second_table(table: Table, dates: Dates, values: list[Column], numbers: list[Numbers]) -> None:
+    """A header among the rows starts another table, unless it is the same header on a new page."""
+    dated = dates.codes >= 0
+    rows = numbers[0].unreadable
+    rows = rows[~dated[rows] & (rows > dated.argmax())]
+    later = dated | dates.other_grain
+    for row in rows[rows < len(later) - later[::-1].argmax()][:100].tolist():
+        heading = values[0].take(np.array([row])).labels.at(0)
+        before, after = dates.codes[:row][dated[:row]], dates.codes[row:][dated[row:]]
+        starts_again = (
+            len(after) and after[0] == before[0] != before[-1] and len(np.unique(before)) == len(before)
+        )
+        if heading != values[0].name or starts_again:
+            raise InputError(
+                f"A second table starts at row {table.lines[row]}, headed '{heading}'. Give each table its own file "
+                "or sheet (--sheet), or join them with a column that names each series (--series)."
+            )
+
+
+def leave_out_undated(
+    table: Table, dates: Dates, labels: list[Column], headings: Mask, ledger: Ledger
+) -> None:
+    """Account for every number that has no period, and refuse one whose period is only misspelt."""
+    dated = dates.codes >= 0
+    if dated.all():
+        return
+    ledger.leave_out(dates.other_grain, "rows for periods of another length")
+    rows = np.flatnonzero(~dated & ledger.filled())
+    texts = Column("", np.array(dates.labels.texts, object), dates.labels.codes[rows]).labels
+    total = headings[rows] | np.logical_or.reduce(
+        [texts.where(_is_summary), *(c.take(rows).labels.where(_is_summary) for c in labels)]
+    )
+    inside = (rows > dated.argmax()) & (rows < len(dated) - dated[::-1].argmax())
+    misspelt = ~total & ~texts.where(is_missing) & (inside | texts.where(_looks_like_a_date))
+    if misspelt.any():
+        row = int(rows[misspelt.argmax()])
+        raise InputError(
+            f"{table.place(row, dates.columns[-1])}: '{dates.labels.at(row)}' is not a date or period like the others. "
+            "Correct it or delete the row."
+        )
+    for chosen, reason in ((total, "total rows"), (~total, "rows without a date")):
+        mask = np.zeros(len(dated), bool)
+        mask[rows[chosen]] = True
+        ledger.leave_out(mask, reason)
+
+
+def _looks_like_a_date(text: str) -> bool:
+    return re.search(r"\d", text) is not None and len(text.split()) <= 3 and ":" not in text
