@@ -1,0 +1,27 @@
+"""Turn a file of history into a live Excel workbook that backtests, scores and forecasts."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hindsheet.errors import HindsheetError, InputError
+from hindsheet.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from hindsheet import metrics
+    from hindsheet.api import backtest, blank, verify
+    from hindsheet.result import Result
+
+__all__ = ["HindsheetError", "InputError", "Result", "__version__", "backtest", "blank", "metrics", "verify"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `hindsheet --help` does not wait for numpy."""
+    if name == "metrics":
+        return import_module("hindsheet.metrics")
+    if name in __all__:
+        return getattr(import_module("hindsheet.api"), name)
+    raise AttributeError(f"module 'hindsheet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

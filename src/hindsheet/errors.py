@@ -7,3 +7,11 @@ class HindsheetError(Exception):
 
 class InputError(HindsheetError, ValueError):
     """The file, a template or an option cannot be used as given. The command line exits with 2."""
+
+
+class OutputError(HindsheetError):
+    """A file could not be written. Whatever stood at its path is as it was."""
+
+
+class LibreOfficeError(HindsheetError):
+    """LibreOffice is missing, failed, or ran out of time."""

@@ -1,0 +1,54 @@
+"""Writes the made-up files in sample_data/. No figure in them is real."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(__file__).parents[1] / "sample_data"
+SEASON = np.array([0.86, 0.84, 0.95, 0.98, 1.02, 1.04, 1.00, 0.97, 1.01, 1.05, 1.10, 1.18])
+PRODUCTS = {
+    "Kettle": 900, "Toaster": 620, "Blender": 410, "Desk lamp": 260, "Floor fan": 330,
+    "Heater": 380, "Filter pack": 140, "Spare motor": 3,
+}  # fmt: skip
+REGIONS = {"North": 1.0, "South": 0.7, "West": 0.35}
+
+
+def month(index):
+    return f"{2022 + index // 12}-{index % 12 + 1:02}"
+
+
+def revenue_rows():
+    noise = np.random.default_rng(11).normal(1, 0.022, 36)
+    for index in range(36):
+        yield f"{month(index)}-01", round((820_000 + 7_500 * index) * SEASON[index % 12] * noise[index])
+
+
+def portfolio_rows():
+    """48 months of actuals and 54 of budget, with a late launch, a withdrawal and a rare seller."""
+    random, months = np.random.default_rng(5), np.arange(54)
+    summer = 1 + 0.7 * np.cos((months % 12 - 6) * np.pi / 6)
+    for product, size in PRODUCTS.items():
+        season = {"Floor fan": summer, "Heater": 2 - summer}.get(product, SEASON[months % 12])
+        for region, share in REGIONS.items():
+            expected = size * share * season * (1 + random.uniform(-0.004, 0.01) * months)
+            if product == "Spare motor":
+                units = random.poisson(expected * 3) * (random.random(54) < 0.4)
+            else:
+                units = random.poisson(expected * random.normal(1, 0.06, 54))
+            budget = np.round(expected * random.uniform(0.97, 1.18))
+            start = {("Blender", "West"): 26, ("Desk lamp", "West"): 44}.get((product, region), 0)
+            if (product, region) == ("Toaster", "West"):
+                units[34:], budget[38:] = 0, 0
+            for index in months[start:]:
+                yield month(index), product, region, units[index] if index < 48 else "", int(budget[index])
+
+
+def write(name, header, rows):
+    with (FOLDER / name).open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+
+
+if __name__ == "__main__":
+    write("monthly_revenue.csv", ["Date", "Total_Revenue"], revenue_rows())
+    write("portfolio.csv", ["Month", "Product", "Region", "Units", "Budget"], portfolio_rows())

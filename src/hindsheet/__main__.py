@@ -1,0 +1,3 @@
+from hindsheet.cli import main
+
+main()

@@ -1,0 +1,108 @@
+"""The Python entry points. Their keywords mirror the command line's flags."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hindsheet import templates
+from hindsheet.errors import InputError
+from hindsheet.model.analysis import Analysis
+from hindsheet.model.batch import Progress, quietly
+from hindsheet.output import PathLike, Target
+from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
+from hindsheet.reading.limits import check_xlsx
+from hindsheet.result import Result
+from hindsheet.round_trip import is_own_workbook, read_back
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from hindsheet.xlsx.verification import Verification
+
+__all__ = ["Result", "backtest", "blank", "verify"]
+
+Names = str | Sequence[str] | None
+
+# A Monday, for weeks. It is fixed so that the same options give the same bytes.
+_BLANK_START = "2022-01-03"
+
+
+def backtest(
+    source: "PathLike | DataFrame",
+    *,
+    date: Names = None,
+    value: str | None = None,
+    series: Names = None,
+    compare: Names = None,
+    sheet: str | None = None,
+    freq: str | None = None,
+    gaps: str | None = None,
+    through: str | None = None,
+    holdout: int | None = None,
+    horizon: int | None = None,
+    methods: Names = None,
+    metric: str | None = None,
+    unit: str | None = None,
+    template: PathLike | None = None,
+    excel_ets: bool | None = None,
+    progress: Progress = quietly,
+) -> Result:
+    """Backtest every series in a file, a DataFrame or one of hindsheet's own workbooks."""
+    layers = _layers(
+        template,
+        holdout=holdout,
+        horizon=horizon,
+        methods=methods,
+        metric=metric,
+        unit=unit,
+        excel_ets=excel_ets,
+    )
+    options = ReadOptions(_listed(date), value, _listed(series), _listed(compare), sheet, freq, gaps, through)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path and sheet is None and is_own_workbook(path):
+        stored = read_back(path, options)
+        settings = templates.combine(stored.settings, *layers)
+        return Result(Analysis(stored.history, settings, progress, stored.selected))
+    history = read(source, options)
+    settings = templates.combine(*layers)
+    return Result(Analysis(history, replace(settings, unit=settings.unit or history.unit), progress), path)
+
+
+def blank(
+    target: Target,
+    *,
+    freq: str = "monthly",
+    start: str | None = None,
+    compare: Names = None,
+    unit: str | None = None,
+    template: PathLike | None = None,
+    force: bool = False,
+) -> None:
+    """Write a workbook with no history, for pasting into."""
+    calendar = Calendar.starting(freq.lower(), start or _BLANK_START)
+    if calendar.fiscal or calendar.starts(1)[0] < np.datetime64("1901"):
+        raise InputError("--start must be a calendar period from 1901 on, such as 2024-01.")
+    empty = np.empty((1, 0))
+    compared = dict.fromkeys(_listed(compare), empty)
+    history = History("", calendar, ["Total_Revenue"], empty, "Total_Revenue", TieOut(0), compared=compared)
+    Result(Analysis(history, templates.combine(*_layers(template, unit=unit)))).to_excel(target, force=force)
+
+
+def verify(workbook: PathLike, *, timeout: float = 600) -> "Verification":
+    """Recalculate a workbook in LibreOffice, and compare each formula's result with its stored value."""
+    from hindsheet.xlsx.verification import verify_all
+
+    check_xlsx(workbook)
+    return verify_all([Path(workbook)], timeout)[0]
+
+
+def _layers(template: PathLike | None, **flags: object) -> list[templates.Layer]:
+    return [{} if template is None else templates.load_template(template), templates.from_flags(**flags)]
+
+
+def _listed(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())

@@ -1,0 +1,1 @@
+"""Expressions that render as Excel formulas and evaluate with numpy. Knows no forecasting."""

@@ -1,0 +1,204 @@
+"""The nodes that formulas are made of. None of them knows where it stands on a sheet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from hindsheet.formula import operators
+from hindsheet.formula.operators import Function
+from hindsheet.formula.values import EMPTY, Scalar, Value, from_scalars
+
+Operand: TypeAlias = "Expr | float | str"
+Kind: TypeAlias = Literal[
+    "amount", "square", "percent", "ratio", "either", "tiny", "count", "date", "text", "flag"
+]
+"""What a figure measures, which decides how it is shown. "either" is an amount or a ratio, by the data."""
+
+
+def _infix(function: Function, reflected: bool = False) -> Callable[["Expr", Operand], "Expr"]:
+    def apply(this: "Expr", other: Operand) -> "Expr":
+        return call(function, other, this) if reflected else call(function, this, other)
+
+    return apply
+
+
+class Expr:
+    """Python's operators build formulas. `==` stays identity, so Excel's is `eq` and `ne`."""
+
+    is_range = False
+    needs_array_entry = False
+
+    __add__, __radd__ = _infix(operators.ADD), _infix(operators.ADD, reflected=True)
+    __sub__, __rsub__ = _infix(operators.SUBTRACT), _infix(operators.SUBTRACT, reflected=True)
+    __mul__, __rmul__ = _infix(operators.MULTIPLY), _infix(operators.MULTIPLY, reflected=True)
+    __truediv__, __rtruediv__ = _infix(operators.DIVIDE), _infix(operators.DIVIDE, reflected=True)
+    __pow__ = _infix(operators.POWER)
+    __lt__, __le__ = _infix(operators.LESS), _infix(operators.AT_MOST)
+    __gt__, __ge__ = _infix(operators.GREATER), _infix(operators.AT_LEAST)
+    eq, ne = _infix(operators.EQUAL), _infix(operators.UNEQUAL)
+
+    def __bool__(self) -> bool:
+        raise TypeError("An expression has no truth value in Python; use IF, AND or OR.")
+
+
+class Constant(Expr):
+    def __init__(self, scalar: float | str) -> None:
+        self.scalar = scalar
+        self.value = from_scalars([scalar])
+
+
+class Call(Expr):
+    def __init__(self, function: Function, arguments: Sequence[Expr]) -> None:
+        self.function = function
+        self.arguments = arguments
+        self.is_range = function.cellwise and any(argument.is_range for argument in arguments)
+        self.needs_array_entry = self.is_range or any(argument.needs_array_entry for argument in arguments)
+
+
+def expression(operand: Operand) -> Expr:
+    return operand if isinstance(operand, Expr) else Constant(operand)
+
+
+def call(function: Function, *arguments: Operand) -> Expr:
+    return Call(function, [expression(argument) for argument in arguments])
+
+
+@dataclass(eq=False)
+class Frame:
+    """Rows that columns share. A column named in another column's formula means "the same row of it"."""
+
+    rows: int
+    recursion: list["Column"] = field(default_factory=list)
+    """The columns that read their own earlier rows, in the order they are worked out within a row."""
+
+
+class Source(Expr):
+    """Something that takes up cells: a formula or, failing that, data."""
+
+    def __init__(self, label: str, kind: Kind, lanes: int) -> None:
+        self.label = label
+        self.kind = kind
+        self.lanes = lanes
+        self.formula: Expr | None = None
+        self.data: Value = EMPTY
+
+
+class Cell(Source):
+    """One cell, or with lanes a row of cells that share a formula. `name` is its defined name."""
+
+    def __init__(
+        self,
+        label: str,
+        content: Expr | Scalar | Sequence[float] = None,
+        kind: Kind = "amount",
+        *,
+        name: str = "",
+        lanes: int = 1,
+    ) -> None:
+        super().__init__(label, kind, lanes)
+        self.name = name
+        if isinstance(content, Expr):
+            self.formula = content
+        elif isinstance(content, Sequence) and not isinstance(content, str):
+            self.lanes = len(content)
+            self.data = from_scalars(content, (1, 1, -1, 1))
+        else:
+            self.data = from_scalars([content])
+
+    @property
+    def across(self) -> Expr:
+        return Block(self)
+
+
+class Column(Source):
+    """One formula down a frame's rows, or with lanes a block of such columns side by side."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        label: str,
+        content: Expr | Sequence[Scalar] | None = None,
+        kind: Kind = "amount",
+        *,
+        lanes: int = 1,
+    ) -> None:
+        super().__init__(label, kind, lanes)
+        self.frame = frame
+        self.opening: Column | None = None
+        if isinstance(content, Expr):
+            self.formula = content
+        elif content is not None:
+            self.data = from_scalars(content, (1, frame.rows, 1, 1))
+
+    def open_with(self, content: Operand, rows: int = 1) -> None:
+        """Put starting values in the rows just above the first, for `above` to reach."""
+        self.opening = Column(Frame(rows), self.label, expression(content), self.kind, lanes=self.lanes)
+
+    def recur(self, formula: Expr) -> None:
+        """Set a numeric formula that may read earlier rows of any column of the recursion."""
+        self.formula = formula
+        self.frame.recursion.append(self)
+
+    def above(self, rows: int = 1) -> Expr:
+        return Earlier(self, rows)
+
+    @property
+    def all(self) -> Expr:
+        """Every row, of the lane that the formula itself is in."""
+        return Whole(self)
+
+    @property
+    def block(self) -> "Block":
+        return Block(self)
+
+    def between(self, first: Operand, last: Operand, longest: int | None = None) -> Expr:
+        """Rows `first` to `last`, which must be in that order. `longest` bounds the work."""
+        return Stretch(self, expression(first), expression(last), longest or self.frame.rows)
+
+
+class Position(Expr):
+    """1, 2, 3... down a frame."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+
+
+class Earlier(Expr):
+    def __init__(self, column: Column, rows: int) -> None:
+        self.column = column
+        self.rows = rows
+
+
+class Whole(Expr):
+    is_range = True
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+
+
+class Block(Expr):
+    """Every row of every lane, read row by row."""
+
+    is_range = True
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+
+class Stretch(Expr):
+    is_range = True
+
+    def __init__(self, column: Column, first: Expr, last: Expr, longest: int) -> None:
+        self.column = column
+        self.first = first
+        self.last = last
+        self.longest = longest
+
+
+class Span(Expr):
+    """Separate cells as one range. They must be placed next to each other, in order."""
+
+    is_range = True
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self.cells = cells

@@ -1,0 +1,225 @@
+"""The closed list of worksheet functions: each Excel name beside its numpy behaviour.
+
+All but FORECAST.ETS are in Excel 2016, Excel for the web and LibreOffice 7.4. Functions that take ranges
+skip blanks, text and logicals, and fail on an error. LibreOffice counts logicals as numbers, so no
+formula may hand them one: write IF(test, x, "") and never IF(test, x).
+"""
+
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial, reduce
+
+import numpy as np
+
+from hindsheet.formula import operators
+from hindsheet.formula.expressions import Block, Expr, Operand, call
+from hindsheet.formula.operators import Function, finite
+from hindsheet.formula.student import t_quantiles
+from hindsheet.formula.values import (
+    BLANK,
+    ERROR,
+    ITEM,
+    NUMBER,
+    TEXT,
+    Array,
+    Value,
+    as_text,
+    cell_by_cell,
+    gather,
+    joined,
+    logical,
+    select,
+    spread,
+    with_errors,
+)
+
+DAY_ZERO = np.datetime64("1899-12-30")
+"""Date serials count from here, from March 1900 on."""
+
+
+def _cellwise(name: str, behaviour: Callable[..., Value]) -> Callable[..., Expr]:
+    return partial(call, Function(name, behaviour))
+
+
+def _ranged(name: str, behaviour: Callable[..., Value]) -> Callable[..., Expr]:
+    return partial(call, Function(name, behaviour, cellwise=False))
+
+
+def _total(array: Array) -> Array:
+    total: Array = array.sum(ITEM, keepdims=True)
+    return total
+
+
+def _filled(cells: Value, filler: float) -> Array:
+    """The numbers and errors of a range, with `filler` in place of whatever is skipped."""
+    return cells.number if cells.tag is None else np.where(cells.tag == NUMBER, cells.number, filler)
+
+
+def _if(test: Value, chosen: Value, other: Value) -> Value:
+    return with_errors(select(test.number != 0, chosen, other).without_blanks(), np.isnan(test.number))
+
+
+def _choose(position: Value, *options: Value) -> Value:
+    result = ERROR
+    for place, option in enumerate(options, 1):
+        result = select(np.floor(position.number) == place, option, result)
+    return result
+
+
+def _is_kind(cells: Value, test: np.ufunc, tag: int) -> Value:
+    return logical(spread(test(cells.tags, tag), cells.number.shape))
+
+
+def _connective(combine: np.ufunc, *tests: Value) -> Value:
+    truth = reduce(combine, (test.number != 0 for test in tests))
+    return logical(truth, reduce(np.logical_or, (np.isnan(test.number) for test in tests)))
+
+
+def _rounded(number: float, places: float) -> Decimal:
+    """Halves go away from zero, judged on the 15 digits that a spreadsheet shows."""
+    step = Decimal(1).scaleb(-int(places))
+    return Decimal(f"{number:.15g}").quantize(step, ROUND_HALF_UP, Context(prec=400)) or step * 0
+
+
+def _fixed(number: Value, places: Value) -> Value:
+    return cell_by_cell(lambda *cell: f"{_rounded(*cell):,f}", Value(number.number), Value(places.number))
+
+
+def _date_part(part: Callable[[Array], Array], serial: Value) -> Value:
+    dates = DAY_ZERO + np.nan_to_num(serial.number).astype("timedelta64[D]")
+    return Value(part(dates).astype(float) + 0 * serial.number)
+
+
+def _sum(*ranges: Value) -> Value:
+    return Value(reduce(np.add, (_total(_filled(cells, 0)) for cells in ranges)))
+
+
+def _count(*ranges: Value) -> Value:
+    return Value(reduce(np.add, (_total(cells.is_number) for cells in ranges)).astype(float))
+
+
+def _average(*ranges: Value) -> Value:
+    return Value(_sum(*ranges).number / _count(*ranges).number)
+
+
+def _extreme(pick: np.ufunc, filler: float, *ranges: Value) -> Value:
+    extreme = reduce(pick, (pick.reduce(_filled(cells, filler), ITEM, keepdims=True) for cells in ranges))
+    return Value(np.where(extreme == filler, 0.0, extreme))
+
+
+def _ranked(cells: Value, *ranks: Array) -> Value:
+    """The mean of the numbers at the given ranks, counted from the largest."""
+    ordered = Value(-np.sort(-cells.numbers(), ITEM))
+    mean = sum(gather(ordered, rank).number for rank in ranks) / len(ranks)
+    return with_errors(Value(np.asarray(mean)), cells.is_error.any(ITEM, keepdims=True))
+
+
+def _median(*ranges: Value) -> Value:
+    cells = joined(ranges, ITEM)
+    middle = (_count(cells).number + 1) / 2
+    return _ranked(cells, np.floor(middle), np.ceil(middle))
+
+
+def _stdev(cells: Value) -> Value:
+    deviation = np.where(cells.is_number, cells.number - _average(cells).number, 0)
+    count = _count(cells).number
+    return Value(np.sqrt(_total(deviation**2) / np.where(count > 1, count - 1, np.nan)))
+
+
+def _line(y: Value, x: Value) -> tuple[Array, Array, Array]:
+    """Least squares over the pairs in which both are numbers: the slope and the two means."""
+    paired = y.is_number & x.is_number
+    mean_y, mean_x = (_total(np.where(paired, axis.number, 0)) / _total(paired) for axis in (y, x))
+    off_y, off_x = np.where(paired, y.number - mean_y, 0), np.where(paired, x.number - mean_x, 0)
+    failed = (y.is_error | x.is_error).any(ITEM, keepdims=True)
+    return np.where(failed, np.nan, _total(off_y * off_x) / _total(off_x**2)), mean_y, mean_x
+
+
+def _forecast_linear(at: Value, y: Value, x: Value) -> Value:
+    slope, mean_y, mean_x = _line(y, x)
+    return finite(mean_y + slope * (at.number - mean_x))
+
+
+def _correl(y: Value, x: Value) -> Value:
+    slope, inverse_slope = _line(y, x)[0], _line(x, y)[0]
+    return finite(np.sign(slope) * np.sqrt(slope * inverse_slope))
+
+
+def _sumif(keys: Value, key: Value, cells: Value) -> Value:
+    return Value(_total(np.where(keys.numbers() == key.number, _filled(cells, 0), 0)))
+
+
+def _match(wanted: Value, cells: Value, _exactly: Value) -> Value:
+    hits = (operators.EQUAL.behaviour(wanted, cells).number == 1) & (cells.tags != BLANK)
+    first = hits.argmax(ITEM, keepdims=True) + 1.0
+    return Value(np.where(hits.any(ITEM, keepdims=True), first, np.nan))
+
+
+IF = _cellwise("IF", _if)
+IFERROR = _cellwise("IFERROR", lambda tried, other: select(tried.is_error, other, tried).without_blanks())
+CHOOSE = _cellwise("CHOOSE", _choose)
+AND = _ranged("AND", partial(_connective, np.logical_and))
+OR = _ranged("OR", partial(_connective, np.logical_or))
+NA = _cellwise("NA", lambda: ERROR)
+ISNUMBER = _cellwise("ISNUMBER", lambda cells: logical(cells.is_number))
+ISTEXT = _cellwise("ISTEXT", lambda cells: _is_kind(cells, np.greater_equal, TEXT))
+ISBLANK = _cellwise("ISBLANK", lambda cells: _is_kind(cells, np.equal, BLANK))
+
+ABS = _cellwise("ABS", lambda x: Value(np.abs(x.number)))
+SQRT = _cellwise("SQRT", lambda x: Value(np.sqrt(x.number)))
+INT = _cellwise("INT", lambda x: Value(np.floor(x.number)))
+MOD = _cellwise(
+    "MOD", lambda x, divisor: Value(x.number - divisor.number * np.floor(x.number / divisor.number))
+)
+
+EXACT = _cellwise("EXACT", partial(cell_by_cell, lambda left, right: as_text(left) == as_text(right)))
+FIXED = _cellwise("FIXED", _fixed)
+YEAR = _cellwise("YEAR", partial(_date_part, lambda day: day.astype("M8[Y]").astype(int) + 1970))
+MONTH = _cellwise("MONTH", partial(_date_part, lambda day: day.astype("M8[M]").astype(int) % 12 + 1))
+DAY = _cellwise("DAY", partial(_date_part, lambda day: (day - day.astype("M8[M]")).astype(int) + 1))
+
+SUM = _ranged("SUM", _sum)
+SUMSQ = _ranged("SUMSQ", lambda cells: Value(_total(_filled(cells, 0) ** 2)))
+SUMPRODUCT = _ranged("SUMPRODUCT", lambda a, b: Value(_total(_filled(a, 0) * _filled(b, 0))))
+SUMIF = _ranged("SUMIF", _sumif)
+"""For a numeric key only: a text key would be read as a pattern."""
+COUNT = _ranged("COUNT", _count)
+COUNTA = _ranged("COUNTA", lambda cells: _sum(Value(_is_kind(cells, np.not_equal, BLANK).number)))
+AVERAGE = _ranged("AVERAGE", _average)
+MIN = _ranged("MIN", partial(_extreme, np.minimum, np.inf))
+MAX = _ranged("MAX", partial(_extreme, np.maximum, -np.inf))
+MEDIAN = _ranged("MEDIAN", _median)
+LARGE = _ranged("LARGE", lambda cells, rank: _ranked(cells, rank.number))
+STDEV = _ranged("STDEV", _stdev)
+SLOPE = _ranged("SLOPE", lambda y, x: finite(_line(y, x)[0]))
+CORREL = _ranged("CORREL", _correl)
+TINV = _cellwise("TINV", lambda tails, freedom: Value(t_quantiles(tails.number, freedom.number)))
+FORECAST_LINEAR = _ranged("_xlfn.FORECAST.LINEAR", _forecast_linear)
+FORECAST_ETS = _ranged("_xlfn.FORECAST.ETS", lambda *_: ERROR)
+"""Its algorithm is unpublished, so here it fails, as it does in Excel for the web."""
+INDEX = _ranged("INDEX", lambda cells, position: gather(cells, position.number))
+"""Never for position 0, which Excel reads as the whole range."""
+_MATCH = _ranged("MATCH", _match)
+
+
+def MATCH(wanted: Operand, cells: Expr) -> Expr:
+    """The first equal cell. Not for users' text, in which Excel reads * and ? as wildcards."""
+    return _MATCH(wanted, cells, 0)
+
+
+def INDEX_BLOCK(block: Block, row: Operand, lane: Operand) -> Expr:
+    def behaviour(cells: Value, down: Value, across: Value) -> Value:
+        return gather(cells, (down.number - 1) * block.source.lanes + across.number)
+
+    return _ranged("INDEX", behaviour)(block, row, lane)
+
+
+def JOIN(*parts: Operand) -> Expr:
+    """The & operator."""
+    return call(operators.CONCATENATE, *parts)
+
+
+def CASES(*cases: tuple[Expr, Operand], otherwise: Operand) -> Expr:
+    """Nested IFs: the result of the first test that holds."""
+    (test, result), *rest = cases
+    return IF(test, result, CASES(*rest, otherwise=otherwise) if rest else otherwise)

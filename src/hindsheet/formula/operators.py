@@ -1,0 +1,70 @@
+"""Excel's infix operators: each symbol beside its precedence and its numpy behaviour."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hindsheet.formula.values import BLANK, TEXT, Array, Value, as_text, cell_by_cell, logical
+
+COMPARISON, CONCATENATION, ADDITION, MULTIPLICATION, EXPONENTIATION, ATOM = range(6)
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    behaviour: Callable[..., Value]
+    cellwise: bool = True
+    """Whether it works on each cell of a range in turn, which takes an array formula."""
+    precedence: int = ATOM
+
+
+def finite(number: Array) -> Value:
+    """Infinity is an error in a spreadsheet."""
+    infinite = np.isinf(number)
+    return Value(np.where(infinite, np.nan, number) if infinite.any() else number)
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    # numpy makes NaN ** 0 and 1 ** NaN equal 1; the added zero keeps an error an error.
+    return finite(base.number**exponent.number + 0 * (base.number + exponent.number))
+
+
+def _ranks(value: Value, order: dict[str, int]) -> Array:
+    """Each cell's place among the words, from 1. Numbers get 0, since all text sorts after them."""
+    places = [0] * TEXT + [order[word.casefold()] for word in value.words]
+    places[BLANK] = -1
+    ranks: Array = np.array(places, np.int32)[value.tags]
+    return ranks
+
+
+def _comparison(symbol: str, compare: np.ufunc) -> Function:
+    def behaviour(left: Value, right: Value) -> Value:
+        truth = compare(left.number, right.number)
+        if left.words or right.words:
+            words = sorted({"", *(word.casefold() for word in left.words + right.words)})
+            order = {word: place for place, word in enumerate(words, 1)}
+            first, second = _ranks(left, order), _ranks(right, order)
+            # Beside text, a blank counts as "", which is the first word.
+            truth = np.where((first > 0) | (second > 0), compare(abs(first), abs(second)), truth)
+        return logical(truth, left.is_error | right.is_error)
+
+    return Function(symbol, behaviour, precedence=COMPARISON)
+
+
+def _concatenate(*parts: Value) -> Value:
+    return cell_by_cell(lambda *cells: "".join(map(as_text, cells)), *parts)
+
+
+ADD = Function("+", lambda a, b: Value(a.number + b.number), precedence=ADDITION)
+SUBTRACT = Function("-", lambda a, b: Value(a.number - b.number), precedence=ADDITION)
+MULTIPLY = Function("*", lambda a, b: Value(a.number * b.number), precedence=MULTIPLICATION)
+DIVIDE = Function("/", lambda a, b: finite(a.number / b.number), precedence=MULTIPLICATION)
+POWER = Function("^", _power, precedence=EXPONENTIATION)
+CONCATENATE = Function("&", _concatenate, precedence=CONCATENATION)
+EQUAL = _comparison("=", np.equal)
+UNEQUAL = _comparison("<>", np.not_equal)
+LESS = _comparison("<", np.less)
+AT_MOST = _comparison("<=", np.less_equal)
+GREATER = _comparison(">", np.greater)
+AT_LEAST = _comparison(">=", np.greater_equal)

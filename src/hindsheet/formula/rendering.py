@@ -1,0 +1,163 @@
+"""Turns expressions into Excel's formula text, once the cells and columns have been given places."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from hindsheet.formula.expressions import (
+    Block,
+    Call,
+    Cell,
+    Column,
+    Constant,
+    Earlier,
+    Expr,
+    Position,
+    Source,
+    Span,
+    Stretch,
+    Whole,
+)
+from hindsheet.formula.operators import ADDITION, ATOM, COMPARISON, CONCATENATION
+
+_LONGEST_LITERAL = 255
+# Any other heading needs escapes that the programs read differently, so it is addressed by its cells.
+_PLAIN_HEADING = re.compile(r"\w+( \w+)*")
+
+
+@dataclass(frozen=True)
+class Place:
+    """The top left cell of a source, counted from 0. In a table it also has the table's name and a heading."""
+
+    sheet: str
+    row: int
+    column: int
+    table: str = ""
+    heading: str = ""
+    relative: bool = False
+
+
+@cache
+def column_letters(column: int) -> str:
+    higher, letter = divmod(column, 26)
+    return (column_letters(higher - 1) if higher else "") + chr(ord("A") + letter)
+
+
+def area(place: Place, rows: int = 1, columns: int = 1) -> str:
+    """An absolute address without its sheet."""
+    first = f"${column_letters(place.column)}${place.row + 1}"
+    if rows == columns == 1:
+        return first
+    return f"{first}:${column_letters(place.column + columns - 1)}${place.row + rows}"
+
+
+def formulas(
+    expr: Expr, places: Mapping[Source, Place], home: Place, rows: int = 1, lane: int = 0
+) -> list[str]:
+    """The text of `expr` in each of `rows` cells from `home` down. The tree is walked only once."""
+    renderer = _Renderer(places, home, lane)
+    fill = ("=" + renderer.text(expr)).format
+    if not renderer.first_rows:
+        return [fill()] * rows
+    return list(map(fill, *(range(first, first + rows) for first in renderer.first_rows)))
+
+
+def _literal(scalar: float | str) -> tuple[str, int]:
+    if isinstance(scalar, bool):
+        return str(scalar).upper(), ATOM
+    if not isinstance(scalar, str):
+        return repr(scalar).upper().removesuffix(".0"), ATOM if scalar >= 0 else ADDITION
+    pieces = [scalar[at : at + _LONGEST_LITERAL] for at in range(0, len(scalar) or 1, _LONGEST_LITERAL)]
+    text = "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
+    return text.replace("{", "{{").replace("}", "}}"), ATOM if len(pieces) == 1 else CONCATENATION
+
+
+class _Renderer:
+    """Writes a format string with a {} for each row number that moves down the column."""
+
+    def __init__(self, places: Mapping[Source, Place], home: Place, lane: int) -> None:
+        self._places = places
+        self._home = home
+        self._lane = lane
+        self.first_rows: list[int] = []
+
+    def text(self, expr: Expr, binding: int = COMPARISON) -> str:
+        """`expr`, in brackets if it binds more loosely than `binding`."""
+        match expr:
+            case Call():
+                text, precedence = self._call(expr), expr.function.precedence
+            case Constant():
+                text, precedence = _literal(expr.scalar)
+            case Position():
+                text, precedence = f"ROW()-ROW($A${self._home.row})", ADDITION
+            case _:
+                return self._reference(expr)
+        return text if precedence >= binding else f"({text})"
+
+    def _call(self, call: Call) -> str:
+        name, precedence = call.function.name, call.function.precedence
+        if precedence == ATOM:
+            return f"{name}({','.join(map(self.text, call.arguments))})"
+        first, *rest = call.arguments
+        return name.join(
+            [self.text(first, precedence), *(self.text(other, precedence + 1) for other in rest)]
+        )
+
+    def _reference(self, expr: Expr) -> str:
+        match expr:
+            case Cell():
+                return expr.name or self._cell(expr)
+            case Column():
+                return self._in_row(expr, 0)
+            case Earlier():
+                return self._in_row(expr.column, expr.rows)
+            case Whole():
+                return self._whole(expr.column)
+            case Stretch():
+                whole = self._whole(expr.column)
+                return f"INDEX({whole},{self.text(expr.first)}):INDEX({whole},{self.text(expr.last)})"
+            case Block():
+                place = self._places[expr.source]
+                rows = expr.source.frame.rows if isinstance(expr.source, Column) else 1
+                return self._sheet(place) + area(place, rows, expr.source.lanes)
+            case Span():
+                return self._span([self._places[cell] for cell in expr.cells])
+        raise TypeError(f"{type(expr).__name__} cannot be rendered.")
+
+    def _sheet(self, place: Place) -> str:
+        return "" if place.sheet == self._home.sheet else f"{place.sheet}!"
+
+    def _letters(self, source: Source) -> str:
+        column = self._places[source].column
+        return column_letters(column + self._lane) if source.lanes > 1 else f"${column_letters(column)}"
+
+    def _cell(self, cell: Cell) -> str:
+        place = self._places[cell]
+        address = f"{self._letters(cell)}${place.row + 1}"
+        return self._sheet(place) + (address.replace("$", "") if place.relative else address)
+
+    def _in_row(self, column: Column, rows_above: int) -> str:
+        place = self._places[column]
+        if _is_structured(place) and place.table == self._home.table and not rows_above:
+            return f"{place.table}[[#This Row],[{place.heading}]]"
+        self.first_rows.append(place.row + 1 - rows_above)
+        return f"{self._sheet(place)}{self._letters(column)}{{}}"
+
+    def _whole(self, column: Column) -> str:
+        place = self._places[column]
+        if _is_structured(place):
+            return f"{place.table}[{place.heading}]"
+        letters = self._letters(column)
+        return f"{self._sheet(place)}{letters}${place.row + 1}:{letters}${place.row + column.frame.rows}"
+
+    def _span(self, places: list[Place]) -> str:
+        first, last = places[0], places[-1]
+        rows, columns = last.row - first.row + 1, last.column - first.column + 1
+        if min(rows, columns) != 1 or rows * columns != len(places) or first.sheet != last.sheet:
+            raise ValueError("The cells of a span must be placed next to each other.")
+        return self._sheet(first) + area(first, rows, columns)
+
+
+def _is_structured(place: Place) -> bool:
+    return bool(place.table and _PLAIN_HEADING.fullmatch(place.heading))

@@ -1,0 +1,1 @@
+"""Methods, metrics, selection, diagnosis and ranges, as expressions. Knows no cell address."""

@@ -1,0 +1,98 @@
+"""The accuracy measures. To add one, add its record to METRICS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hindsheet.formula.evaluation import Evaluation, per_series
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind
+from hindsheet.formula.functions import ABS, AVERAGE, IF, IFERROR, ISNUMBER, SQRT
+from hindsheet.formula.values import Array
+from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
+
+
+@dataclass(frozen=True)
+class Test:
+    """Two ranges over the test periods, and the naive method's mean error in training."""
+
+    actual: Expr
+    forecast: Expr
+    naive_error: Expr
+
+    @property
+    def error(self) -> Expr:
+        return self.actual - self.forecast
+
+    def mean(self, loss: Expr) -> Expr:
+        """Over the periods that have an actual."""
+        return AVERAGE(where_known(self.actual, loss))
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    kind: Kind
+    formula: Callable[[Test], Expr]
+    definition: str
+
+    @property
+    def power(self) -> int:
+        """Of the data's unit."""
+        return {"amount": 1, "square": 2}.get(self.kind, 0)
+
+    def of(self, test: Test) -> Expr:
+        return IFERROR(self.formula(test), NOT_AVAILABLE)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric(
+            "MAE", "amount", lambda t: t.mean(ABS(t.error)), "Mean absolute error: the usual size of a miss."
+        ),
+        Metric(
+            "MAPE",
+            "percent",
+            lambda t: t.mean(where(t.actual.ne(0), ABS(t.error / t.actual))) * 100,
+            "Mean absolute percentage error. Periods whose actual is zero are left out.",
+        ),
+        Metric(
+            "RMSE",
+            "amount",
+            lambda t: SQRT(t.mean(t.error**2)),
+            "Root mean squared error: like MAE, but large misses count for more.",
+        ),
+        Metric(
+            "Bias",
+            "amount",
+            lambda t: t.mean(t.forecast - t.actual),
+            "The mean of Forecast − Actual. Positive is over-forecast, negative is under-forecast.",
+        ),
+        Metric("MSE", "square", lambda t: t.mean(t.error**2), "Mean squared error, in squared units."),
+        Metric(
+            "WAPE",
+            "percent",
+            lambda t: t.mean(ABS(t.error)) / t.mean(ABS(t.actual)) * 100,
+            "Total absolute error as a percentage of total absolute actuals. Zero actuals are no obstacle.",
+        ),
+        Metric(
+            "MASE",
+            "ratio",
+            lambda t: t.mean(ABS(t.error)) / t.naive_error,
+            "MAE over the mean change from one season to the next in training (from one period to the next "
+            "with no more than a season of it). Under 1 beats that naive rule.",
+        ),
+    )
+}
+
+
+def score(name: str, forecasts: Array, actuals: Array, naive_errors: Array | None = None) -> Array:
+    """One metric for each row of two (case, period) arrays, in which NaN is a missing value."""
+    frame = Frame(actuals.shape[1])
+    actual, given, naive_error = Column(frame, "Actual"), Column(frame, "Given"), Cell("Naive error")
+    forecast = Column(frame, "Forecast", IF(ISNUMBER(given), given, NOT_AVAILABLE))
+    scales = np.full(1, np.nan) if naive_errors is None else naive_errors
+    arrays = {actual: actuals, given: forecasts, naive_error: scales}
+    evaluation = Evaluation({source: per_series(array) for source, array in arrays.items()})
+    return evaluation.numbers(METRICS[name].of(Test(actual.all, forecast.all, naive_error)))

@@ -1,0 +1,45 @@
+"""The whole chain of expressions for one series, from its actuals to its landing."""
+
+from collections.abc import Collection
+
+from hindsheet.model.backtest import Backtest
+from hindsheet.model.diagnosis import Diagnosis
+from hindsheet.model.landing import Landing
+from hindsheet.model.methods import METHODS
+from hindsheet.model.outlook import Outlook
+from hindsheet.model.selection import Selection
+from hindsheet.model.series import Series
+from hindsheet.model.workings import Workings
+
+
+class Model:
+    def __init__(self, series: Series, names: Collection[str], *, asked_by_name: bool) -> None:
+        methods = {
+            method: None if asked_by_name or method.suits is None else method.suits(series)
+            for method in METHODS.values()
+            if method.name in names
+        }
+        self.series = series
+        self.backtest = Backtest(series, methods)
+        self.selection = Selection(self.backtest)
+        self.diagnosis = Diagnosis(series, self.selection.error)
+        self.outlook = Outlook(self.selection, methods)
+        self.landing = Landing(self.outlook)
+
+    @property
+    def method_names(self) -> list[str]:
+        return [method.name for method in self.backtest.methods]
+
+    @property
+    def workings(self) -> list[Workings]:
+        return [
+            *self.backtest.fit.workings,
+            *self.outlook.fit.workings,
+            self.outlook.work,
+            self.landing.work,
+            self.series.work,
+            self.backtest.work,
+            self.selection.work,
+            self.diagnosis.work,
+            self.series.calendar_work,
+        ]

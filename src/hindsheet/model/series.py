@@ -1,0 +1,127 @@
+"""One series on its calendar, and its split into training and test periods."""
+
+from hindsheet.formula.expressions import Column, Expr, Frame, Operand
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    AVERAGE,
+    CASES,
+    COUNT,
+    IF,
+    IFERROR,
+    INDEX,
+    INT,
+    ISNUMBER,
+    MAX,
+    MEDIAN,
+    MIN,
+    STDEV,
+    SUM,
+)
+from hindsheet.model.inputs import Inputs
+from hindsheet.model.shape import Shape
+from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
+
+TRAIN, TEST, NO_DATA = "Train", "Test", "No data"
+FEWEST_VALUES = 6
+FEWEST_TRAINING_VALUES = 3
+TOO_SHORT = f"Fewer than {FEWEST_VALUES} values"
+TOO_LITTLE_TRAINING = f"The test would leave fewer than {FEWEST_TRAINING_VALUES} values to train on"
+ALL_ZERO = "Every value is zero"
+
+
+class Series:
+    def __init__(self, shape: Shape, inputs: Inputs) -> None:
+        self.shape = shape
+        self.inputs = inputs
+        self._lay_out_calendar()
+        self.work = Workings("Scoring", "The series and its split")
+        self.frame = Frame(shape.rows)
+        self.number = Column(self.frame, "Period", range(1, shape.rows + 1), "count")
+        self.label = Column(self.frame, "Label", self.labels[: shape.rows], "text")
+        self.actual = Column(self.frame, "Actual")
+        self.compared = {name: Column(self.frame, name) for name in shape.compared}
+        self._measure()
+        self._split()
+        self._classify_demand()
+
+    def _lay_out_calendar(self) -> None:
+        work = self.calendar_work = Workings("Calendar", "Periods, on past the last spare row")
+        frame, calendar = Frame(self.shape.calendar_rows), self.shape.calendar
+        self.labels = calendar.labels(frame.rows)
+        self.calendar_number = work.counter(frame, "Period")
+        self.calendar_label = work.column(frame, "Label", self.labels, "text")
+        months = calendar.months(frame.rows).tolist()
+        self.calendar_month = work.column(frame, "Months since January of year 0", months, "count")
+
+    def _measure(self) -> None:
+        cell, actuals, numbers = self.work.cell, self.actual.all, self.number.all
+        self.count = cell("Actuals", COUNT(actuals), "count", name="Actual_Count")
+        self.first = cell("First period with an actual", MIN(where_known(actuals, numbers)), "count")
+        self.last = cell(
+            "Last period with an actual", MAX(where_known(actuals, numbers)), "count", name="Last_Actual"
+        )
+        self.total = cell("Total of the actuals", SUM(where_known(actuals, actuals)))
+        largest = MAX(where_known(actuals, ABS(actuals)))
+        self.size = cell("Largest actual, ignoring sign", largest, name="Largest_Actual")
+        # Programs round differently in the last digits, and a tie must stay a tie in all of them.
+        self.tie = cell("Relative difference that counts as a tie", 1e-9, "tiny", name="Tie_Margin")
+
+    def _split(self) -> None:
+        cell, typed, shape = self.work.cell, self.inputs.test_periods, self.shape
+        usual = MIN(shape.pace.usual_test, INT((self.last - self.first + 1) / 3))
+        self.test_wanted = cell(
+            "Test periods asked for",
+            MEDIAN(1, IF(ISNUMBER(typed), INT(typed), usual), shape.test_rows),
+            "count",
+        )
+        left = cell("Actuals left to train on", COUNT(self.up_to(self.last - self.test_wanted, 1)), "count")
+        obstacle = CASES(
+            (self.count < FEWEST_VALUES, TOO_SHORT),
+            (left < FEWEST_TRAINING_VALUES, TOO_LITTLE_TRAINING),
+            (self.size.eq(0), ALL_ZERO),
+            otherwise="",
+        )
+        self.obstacle = cell("Why there is no backtest, if there is none", obstacle, "text")
+        self.test = cell("Test periods used", IF(self.obstacle.eq(""), self.test_wanted, 0), "count")
+        self.training = cell("Training periods", self.last - self.test, "count", name="Training_Periods")
+        role = IF(ISNUMBER(self.actual), IF(self.number <= self.training, TRAIN, TEST), NO_DATA)
+        self.role = Column(self.frame, "Is_Training", role, "text")
+
+    def _classify_demand(self) -> None:
+        """The Syntetos-Boylan classes, on training periods only because they admit a method."""
+        cell, actuals = self.work.cell, self.actual.all
+        demands = where(self.role.all.eq(TRAIN) * actuals.ne(0), actuals)
+        periods = COUNT(where(self.role.all.eq(TRAIN), 1))
+        interval = cell("Training periods per demand", IFERROR(periods / COUNT(demands), 0), "ratio")
+        variation = cell(
+            "Squared variation of demand sizes", IFERROR((STDEV(demands) / AVERAGE(demands)) ** 2, 0), "ratio"
+        )
+        sparse = cell("Periods per demand from which it is intermittent", 1.32, "ratio")
+        uneven = cell("Squared variation from which it is erratic", 0.49, "ratio")
+        self.is_intermittent = cell("Demand is intermittent", interval >= sparse, "flag")
+        demand_type = CASES(
+            (interval.eq(0), NOT_AVAILABLE),
+            (AND(self.is_intermittent, variation >= uneven), "Lumpy"),
+            (self.is_intermittent, "Intermittent"),
+            (variation >= uneven, "Erratic"),
+            otherwise="Smooth",
+        )
+        self.demand_type = cell("Demand type", demand_type, "text")
+
+    def up_to(self, last: Expr, result: Operand) -> Expr:
+        """`result` for each period up to `last` that has an actual."""
+        return where(ISNUMBER(self.actual.all) * (self.number.all <= last), result)
+
+    def label_of(self, period: Expr) -> Expr:
+        return INDEX(self.calendar_label.all, period)
+
+    def tied_with(self, best: Expr, power: int = 1) -> Expr:
+        """The largest score that still ties with `best`, for scores in the data's unit to that power."""
+        margin = (self.tie, self.noise, self.noise**2)[power]
+        return best + self.tie * ABS(best) + margin
+
+    @property
+    def noise(self) -> Expr:
+        """An amount too small to be anything but rounding."""
+        return self.tie * self.size

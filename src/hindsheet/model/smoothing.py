@@ -1,0 +1,90 @@
+"""The live fit: a smoothing recursion run for a few parameter sets side by side, keeping the closest."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Operand
+from hindsheet.formula.functions import IF, INDEX, INDEX_BLOCK, ISNUMBER, MATCH, MAX, MIN, SQRT, SUMSQ
+from hindsheet.model.fit import Fit, Forecast
+from hindsheet.model.window import Season
+
+_PARAMETERS = {
+    "alpha": "Alpha: how fast the level follows",
+    "beta": "Beta: the trend, as a share of alpha",
+    "gamma": "Gamma: the season, as a share of 1 − alpha",
+}
+
+
+class Candidates:
+    """Every combination of the given parameter values, each in a lane of its own."""
+
+    def __init__(self, fit: Fit, name: str, observed: Column, **grid: Sequence[float]) -> None:
+        self.fit, self.window = fit, fit.window
+        self.work = work = fit.start_workings(f"Fit_{name}")
+        combinations = list(product(*grid.values()))
+        self.lanes = len(combinations)
+        work.cell("Candidate", range(1, self.lanes + 1), "count")
+        self.parameters = {
+            key: work.cell(_PARAMETERS[key], values, "ratio")
+            for key, values in zip(grid, zip(*combinations, strict=True), strict=True)
+        }
+        self.ahead = fit.steps_ahead(work)
+        work.column(self.window.frame, "Period", self.window.label, "text")
+        self.observed = work.column(self.window.frame, observed.label, observed)
+        self.error = self.state("Error")
+
+        spread = SQRT(SUMSQ(self.error.all) / MAX(1, self.window.count))
+        scores = self.each("Training error (RMSE)", spread).across
+        # The margin comes from the window, so that no test actual can sway a tie.
+        margin = fit.series.tie * SQRT(SUMSQ(self.observed.all))
+        self.chosen = work.cell("Chosen candidate", MATCH(True, scores <= MIN(scores) + margin), "count")
+        for key, values in self.parameters.items():
+            work.cell(f"Chosen {key}", self.of_chosen(values), "ratio")
+
+    def each(self, label: str, formula: Expr, kind: Kind = "amount") -> Cell:
+        return self.work.cell(label, formula, kind, lanes=self.lanes)
+
+    def of_chosen(self, cells: Cell) -> Expr:
+        return INDEX(cells.across, self.chosen)
+
+    def state(self, label: str, opening: Expr | None = None, rows: int = 1, kind: Kind = "amount") -> Column:
+        column = self.work.column(self.window.frame, label, kind=kind, lanes=self.lanes)
+        if opening is not None:
+            column.open_with(opening, rows)
+        return column
+
+    def expect(self, one_step: Expr) -> None:
+        """A gap has no error, so the state is carried across it."""
+        self.error.recur(IF(ISNUMBER(self.observed), self.observed - one_step, 0))
+
+    def at(self, state: Column, row: Operand) -> Expr:
+        return INDEX_BLOCK(state.block, row, self.chosen)
+
+    def final(self, state: Column) -> Cell:
+        return self.work.cell(f"Final {state.label.lower()}", self.at(state, self.window.length), state.kind)
+
+    def result(self, value: Expr) -> Forecast:
+        return Forecast(self.window.count >= 3, self.work.column(self.ahead.frame, "Forecast", value))
+
+
+def holt_winters(run: Candidates, damping: float, season: Season | None = None) -> Expr:
+    """Additive Holt-Winters with a damped trend, in error-correction form. Returns the forecast."""
+    window, alpha = run.window, run.parameters["alpha"]
+    phi = run.work.cell("Phi: share of the trend kept each period", damping, "ratio")
+    trend_gain = run.each("Trend gain: alpha × beta", alpha * run.parameters["beta"], "ratio")
+    level = run.state("Level", window.starting_level(window.slope))
+    trend = run.state("Trend", window.slope)
+    expected = level.above() + phi * trend.above()
+    swing = run.state("Season", season.amounts, season.length) if season else None
+
+    run.expect(expected + swing.above(season.length) if season and swing is not None else expected)
+    level.recur(expected + alpha * run.error)
+    trend.recur(phi * trend.above() + trend_gain * run.error)
+    forecast = run.final(level) + run.final(trend) * phi * (1 - phi**run.ahead) / (1 - phi)
+    if season is None or swing is None:
+        return forecast
+
+    gain = IF(season.is_on, run.parameters["gamma"] * (1 - alpha), 0)
+    swing.recur(swing.above(season.length) + run.each("Season gain", gain, "ratio") * run.error)
+    same_place = window.length - season.length + season.slot_of(run.ahead)
+    return forecast + IF(season.is_on, run.at(swing, same_place), 0)

@@ -1,0 +1,208 @@
+"""What `backtest` returns: the figures as DataFrames and plain data, and the files made from them."""
+
+import csv
+import io
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.model.analysis import Analysis
+from hindsheet.model.flat import Flat, flat_forecast
+from hindsheet.model.portfolio import Portfolio
+from hindsheet.model.workings import NOT_AVAILABLE
+from hindsheet.output import Target, save
+from hindsheet.sheets.assembly import Workbook
+from hindsheet.sheets.naming import Headings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Result:
+    """Nothing is worked out until it is asked for."""
+
+    def __init__(self, analysis: Analysis, source: Path | None = None) -> None:
+        self._analysis = analysis
+        self._model = analysis.model
+        self._source = source
+        self._names = np.array(analysis.history.names, object)
+        backtest = self._model.backtest
+        headings = Headings(["series", "date", "actual", *self._model.method_names])
+        self._contenders = {method.name: method for method in backtest.methods}
+        self._contenders |= {headings.add(own.name): own for own in backtest.compared}
+
+    @property
+    def frequency(self) -> str:
+        return self._analysis.history.calendar.frequency
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader used, assumed, summed and dropped."""
+        return list(self._analysis.history.notes)
+
+    @cached_property
+    def scores(self) -> "DataFrame":
+        """series, method, and one column per metric. Compared columns follow the methods."""
+        contenders = self._contenders
+        columns = {
+            "series": self._names.repeat(len(contenders)),
+            "method": list(contenders) * len(self._names),
+        }
+        for metric in self._analysis.metrics:
+            columns[metric] = np.column_stack(
+                [self._analysis[c.scores[metric]] for c in contenders.values()]
+            ).ravel()
+        return _frame(columns)
+
+    @cached_property
+    def holdout(self) -> "DataFrame":
+        """series, date, actual, and each method's backtest forecast."""
+        backtest = self._model.backtest
+        flat = Flat(self._analysis, backtest.period)
+        forecasts = {name: flat.of(contender.forecast) for name, contender in self._contenders.items()}
+        return _frame(
+            {"series": self._names[flat.series], "date": flat.dates, "actual": flat.of(backtest.actual)}
+            | forecasts
+        )
+
+    @cached_property
+    def forecast(self) -> "DataFrame":
+        """series, date, forecast, low, high, and each method's forward forecast."""
+        flat, outlook = flat_forecast(self._analysis), self._model.outlook
+        chosen = {
+            column.label.lower(): flat.of(column) for column in (outlook.forecast, outlook.low, outlook.high)
+        }
+        methods = {column.label: flat.of(column) for column in outlook.methods}
+        return _frame({"series": self._names[flat.series], "date": flat.dates} | chosen | methods)
+
+    @cached_property
+    def summary(self) -> "DataFrame":
+        """One row per series: its span, its recommended method, and why it was skipped if it was."""
+        return _frame(self._facts)
+
+    @cached_property
+    def verdict(self) -> list[str]:
+        """The Summary sheet's sentences, for the series that the workbook opens on."""
+        return self._workbook.sentences()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints. An undefined score is None."""
+        analysis, tie_out = self._analysis, self._analysis.history.tie_out
+        series = [dict(zip(self._facts, row, strict=True)) for row in zip(*self._facts.values(), strict=True)]
+        scores = {
+            name: zip(
+                *(_plain(analysis[contender.scores[metric]]) for metric in analysis.metrics), strict=True
+            )
+            for name, contender in self._contenders.items()
+        }
+        for facts in series:
+            facts["scores"] = {
+                name: dict(zip(analysis.metrics, next(rows), strict=True)) for name, rows in scores.items()
+            }
+        totals = {
+            "source_total": tie_out.source_total,
+            "modelled_total": float(np.nansum(analysis.history.values)),
+        }
+        return {
+            "frequency": self.frequency,
+            "notes": self.notes,
+            "tie_out": totals | {"left_out": tie_out.left_out},
+            "series": series,
+        }
+
+    def to_excel(self, target: Target, *, force: bool = False) -> None:
+        """Write the live workbook to a path or a binary buffer. Only `force` replaces an existing file."""
+        save(target, lambda: self._workbook.content, force=force, suffix=".xlsx", source=self._source)
+
+    def to_forecast_csv(self, target: Target, *, force: bool = False) -> None:
+        """Write every series' forecast and range as UTF-8, one row per series and period."""
+        save(target, self._forecast_csv, force=force, source=self._source)
+
+    def show(self) -> None:
+        """Print the accuracy table and the verdict."""
+        from hindsheet.terminal import show
+
+        show(self._workbook)
+
+    def __repr__(self) -> str:
+        from hindsheet.terminal import as_plain_text
+
+        return as_plain_text(self._workbook)
+
+    def _repr_html_(self) -> str:
+        from hindsheet.terminal import as_html
+
+        return as_html(self._workbook)
+
+    @cached_property
+    def _workbook(self) -> Workbook:
+        return Workbook(self._analysis)
+
+    @cached_property
+    def _facts(self) -> dict[str, list[Any]]:
+        analysis, model = self._analysis, self._model
+        series, selection = model.series, model.selection
+        starts = np.array([None, *map(str, analysis.history.calendar.starts(analysis.shape.rows))])
+        columns = {
+            "name": self._names,
+            "first": starts[analysis[series.first].astype(int)],
+            "last": starts[analysis[series.last].astype(int)],
+            "observed": analysis[series.count].astype(int),
+            "total": analysis[series.total],
+            "holdout": analysis[series.test].astype(int),
+        }
+        verdicts = {
+            "recommended": selection.recommended,
+            "metric": selection.metric,
+            "quality": selection.band,
+            "pattern": model.diagnosis.pattern,
+            "demand_type": series.demand_type,
+            "forecast_method": model.outlook.method,
+            "skipped": series.obstacle,
+        }
+        words = {key: analysis[cell] for key, cell in verdicts.items()} | {
+            "remark": Portfolio(analysis).remarks
+        }
+        facts = {key: values.tolist() for key, values in columns.items()}
+        return facts | {
+            key: [None if w in ("", NOT_AVAILABLE) else w for w in texts] for key, texts in words.items()
+        }
+
+    def _forecast_csv(self) -> bytes:
+        analysis, outlook = self._analysis, self._model.outlook
+        flat, keys = flat_forecast(analysis), analysis.history.keys
+        figures = (outlook.forecast, outlook.low, outlook.high)
+        fixed = ["date", "period", "method", *(column.label.lower() for column in figures)]
+        headings = Headings(["series", *fixed])
+        shown_keys = {headings.add(key): words for key, words in keys.items()} if len(keys) > 1 else {}
+        texts = [
+            np.array(list(map(_inert, words)), object)[flat.series]
+            for words in (self._names, *shown_keys.values())
+        ]
+        rest = [flat.dates.astype(str), flat.labels, analysis[outlook.method][flat.series]]
+        text = io.StringIO()
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(["series", *map(_inert, shown_keys), *fixed])
+        writer.writerows(zip(*texts, *rest, *(_plain(flat.of(column)) for column in figures), strict=True))
+        return text.getvalue().encode()
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet that opens the CSV would run such text as a formula."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def _plain(numbers: Array) -> list[float | None]:
+    return [number if number == number else None for number in numbers.tolist()]
+
+
+def _frame(columns: dict[str, Any]) -> "DataFrame":
+    # Imported here: it takes longer than the whole of a small build.
+    import pandas
+
+    return pandas.DataFrame(columns)

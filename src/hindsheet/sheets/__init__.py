@@ -1,0 +1,1 @@
+"""One module per sheet: placement, words and charts."""

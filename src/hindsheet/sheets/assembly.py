@@ -1,0 +1,99 @@
+"""Puts the sheets in order and hands them to the writer."""
+
+from functools import cached_property
+
+from hindsheet.errors import InputError
+from hindsheet.formula.evaluation import Evaluation
+from hindsheet.model.analysis import Analysis
+from hindsheet.model.portfolio import Portfolio
+from hindsheet.sheets.about import about
+from hindsheet.sheets.backtest import backtest
+from hindsheet.sheets.book import WATCHED_COLUMNS, Book
+from hindsheet.sheets.chart_data import ChartData
+from hindsheet.sheets.data import data_pages
+from hindsheet.sheets.forecast import forecast
+from hindsheet.sheets.forecast_input import forecast_input
+from hindsheet.sheets.kpi import kpi
+from hindsheet.sheets.lags import lags
+from hindsheet.sheets.portfolio import portfolio, portfolio_forecasts
+from hindsheet.sheets.portfolio_summary import portfolio_summary
+from hindsheet.sheets.summary import summary
+from hindsheet.sheets.words import Words
+from hindsheet.sheets.workings import workings_pages
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.theme import Theme
+from hindsheet.xlsx.writer import MOST_COLUMNS, MOST_ROWS, write_book
+
+_ROWS_FOR_HEADINGS = 10
+
+
+def refuse_if_too_large(analysis: Analysis) -> None:
+    """Excel's own limits, checked before any long work."""
+    series, periods = len(analysis.history.names), analysis.shape.rows
+    if series > MOST_ROWS - _ROWS_FOR_HEADINGS:
+        raise InputError(
+            f"{series:,} series are more than the {MOST_ROWS:,} rows of a sheet. Split the file, or name fewer --series columns."
+        )
+    room = MOST_COLUMNS - WATCHED_COLUMNS - 2 - len(analysis.history.keys)
+    if analysis.is_portfolio and periods > room:
+        raise InputError(
+            f"A portfolio has a column per period, and {periods:,} periods are more than the {room:,} that fit on a sheet. "
+            "Pass a coarser --freq, or leave out the oldest rows."
+        )
+
+
+class Workbook:
+    def __init__(self, analysis: Analysis) -> None:
+        self.book = Book(analysis)
+        self.words = Words(self.book)
+        self.evaluation = Evaluation()
+
+    def sentences(self) -> list[str]:
+        """The Summary's verdict, for the series that the workbook opens on."""
+        words = self.words
+        own = words.own if self.book.history.compared else []
+        cells = [
+            words.verdict,
+            words.season_note,
+            words.lead,
+            words.comment,
+            *own,
+            words.outlook,
+            words.landing,
+        ]
+        return [text for cell in cells if (text := str(self.evaluation.scalar(cell)).strip())]
+
+    @cached_property
+    def content(self) -> bytes:
+        book = self.book
+        refuse_if_too_large(book.analysis)
+        for fingerprint in book.fingerprints:
+            for kept, live in fingerprint.to_record.items():
+                kept.data = self.evaluation.value(live)
+        theme = Theme(book.settings.font, book.settings.colours, book.decimals)
+        return write_book(self._pages(), theme, self.evaluation, book.settings.title, book.analysis.progress)
+
+    def _pages(self) -> list[Page]:
+        book, words, analysis = self.book, self.words, self.book.analysis
+        charts = ChartData(book)
+        pages = [summary(book, words, charts.history)]
+        if analysis.is_portfolio:
+            facts = Portfolio(analysis)
+            pages += [
+                portfolio_summary(book, facts),
+                portfolio(book, facts),
+                *portfolio_forecasts(book),
+                *data_pages(book),
+            ]
+        pages += [
+            forecast_input(book),
+            backtest(book, words, charts.backtest),
+            kpi(book, words, charts.errors),
+            forecast(book, words),
+        ]
+        if not analysis.is_blank and analysis[analysis.model.series.test][analysis.shown]:
+            pages.append(lags(book))
+        pages.append(about(book))
+        placed = {source for page in pages for source in page.places}
+        groups = [*book.model.workings, book.check_work, words.work, book.snapshot_work]
+        return [*pages, *workings_pages(book, groups, placed), charts.page]

@@ -1,0 +1,39 @@
+"""Headings and units, made from the user's own words without ever becoming anything but text."""
+
+import re
+from collections.abc import Iterable
+
+from hindsheet.formula.expressions import Kind
+
+_LONGEST_HEADING = 120
+_ESCAPE_LOOKALIKE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+class Headings:
+    """Hands out table headings that Excel accepts: one line, short, and distinct whatever their case."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {heading.casefold() for heading in taken}
+
+    def add(self, text: str) -> str:
+        base = _ESCAPE_LOOKALIKE.sub("-", one_line(text))[:_LONGEST_HEADING].strip() or "Value"
+        heading, copy = base, 1
+        while heading.casefold() in self._taken:
+            copy += 1
+            heading = f"{base}_{copy}"
+        self._taken.add(heading.casefold())
+        return heading
+
+
+def with_unit(label: str, kind: Kind, unit: str) -> str:
+    shown = {"percent": "%", "amount": unit, "square": unit and f"{unit}²"}.get(kind)
+    return f"{label} ({shown})" if shown else label
+
+
+def is_symbol(unit: str) -> bool:
+    """Whether it is written before the number, as $ is, rather than after it."""
+    return bool(unit) and not unit[-1].isalnum() and unit[-1] not in "%)."

@@ -1,0 +1,177 @@
+"""Settings from TOML templates and flags. Later layers override earlier ones, and each is checked."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hindsheet.errors import InputError
+from hindsheet.model.inputs import RECOMMENDED
+from hindsheet.model.methods import METHODS
+from hindsheet.model.metrics import METRICS
+from hindsheet.model.workings import AUTO, NO, YES
+from hindsheet.settings import Bands, Colours, Settings
+
+FORMAT_VERSION = 1
+LONGEST_RUN = 730
+"""The most periods that can be held back, or forecast."""
+LARGEST_TEMPLATE_BYTES = 100_000
+
+Layer = dict[str, Any]
+_Rule = Callable[[Any], Any]
+
+
+def _presets() -> Path:
+    """A wheel carries them inside the package; a checkout keeps them at its top."""
+    packaged = Path(__file__).with_name("presets")
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "templates"
+
+
+def _word(choices: Collection[str]) -> _Rule:
+    def rule(value: Any) -> str:
+        for choice in choices:
+            if isinstance(value, str) and value.strip().casefold() == choice.casefold():
+                return choice
+        raise ValueError(f"one of {', '.join(choices)}")
+
+    return rule
+
+
+def _words(choices: Collection[str]) -> _Rule:
+    def rule(value: Any) -> tuple[str, ...]:
+        listed = value.split(",") if isinstance(value, str) else value
+        try:
+            return tuple(dict.fromkeys(map(_word(choices), listed)))
+        except (TypeError, ValueError):
+            raise ValueError(f"a list drawn from {', '.join(choices)}") from None
+
+    return rule
+
+
+def _such_that(test: Callable[[Any], object], description: str) -> _Rule:
+    def rule(value: Any) -> Any:
+        if not test(value):
+            raise ValueError(description)
+        return value
+
+    return rule
+
+
+def _whole(most: int) -> _Rule:
+    def is_whole(value: Any) -> bool:
+        return hasattr(value, "__index__") and not isinstance(value, bool) and 1 <= value <= most
+
+    return lambda value: int(_such_that(is_whole, f"a whole number from 1 to {most}")(value))
+
+
+def _periods(value: Any) -> int | None:
+    return (
+        None if isinstance(value, str) and value.casefold() == AUTO.casefold() else _whole(LONGEST_RUN)(value)
+    )
+
+
+def _floor(value: Any) -> str:
+    return (YES if value else NO) if isinstance(value, bool) else str(_word([AUTO, YES, NO])(value))
+
+
+def _text(longest: int, shortest: int = 0) -> _Rule:
+    return _such_that(
+        lambda value: isinstance(value, str) and value.isprintable() and shortest <= len(value) <= longest,
+        f"one line of {shortest} to {longest} characters",
+    )
+
+
+_FLAG = _such_that(lambda value: isinstance(value, bool), "true or false")
+_PERCENT = _such_that(
+    lambda value: type(value) in (int, float) and 0 <= value <= 1e6, "a percentage such as 5"
+)
+_COLOUR = _such_that(
+    lambda value: isinstance(value, str) and re.fullmatch("#[0-9A-Fa-f]{6}", value),
+    "a colour such as #1F3A5F",
+)
+_RULES: dict[str, Any] = {
+    "format_version": _such_that(
+        lambda value: type(value) is int and value == FORMAT_VERSION,
+        f"{FORMAT_VERSION}, the latest that this hindsheet reads",
+    ),
+    "methods": _words(METHODS),
+    "metrics": _words(METRICS),
+    "metric": _word([AUTO, *METRICS]),
+    "auto_metric": _word(METRICS),
+    "forecast_method": _word([RECOMMENDED, *METHODS]),
+    "holdout": _periods,
+    "horizon": _periods,
+    "floor_at_zero": _floor,
+    "bias_adjustment": _FLAG,
+    "fiscal_year_start": _whole(12),
+    "excel_ets": _FLAG,
+    "unit": _text(24),
+    "title": _text(80, 1),
+    "font": _text(31, 1),
+    "bands": dict.fromkeys(Bands.__annotations__, _PERCENT),
+    "colours": dict.fromkeys(Colours.__annotations__, _COLOUR),
+}
+
+
+def checked(
+    values: Mapping[str, Any], name_of: Callable[[str], str], rules: Mapping[str, Any] = _RULES
+) -> Layer:
+    """The values in their proper spelling. `name_of` says how to refer to a key in an error."""
+    layer = {}
+    for key, value in values.items():
+        rule = rules.get(key)
+        if rule is None:
+            raise InputError(f"{name_of(key)} is not a setting. The settings are {', '.join(rules)}.")
+        if isinstance(rule, dict):
+            if not isinstance(value, dict):
+                raise InputError(f"{name_of(key)} must be a table of {', '.join(rule)}.")
+            layer[key] = checked(value, partial(_nested_name, name_of, key), rule)
+            continue
+        try:
+            layer[key] = rule(value)
+        except ValueError as expected:
+            raise InputError(f"{name_of(key)} must be {expected}, not {repr(value)[:80]}.") from None
+    return layer
+
+
+def _nested_name(name_of: Callable[[str], str], table: str, key: str) -> str:
+    return name_of(f"{table}.{key}")
+
+
+def from_flags(**flags: Any) -> Layer:
+    given = {key: value for key, value in flags.items() if value is not None}
+    return checked(given, lambda key: "--" + key.replace("_", "-"))
+
+
+def load_template(template: str | os.PathLike[str]) -> Layer:
+    presets = {path.stem: path for path in _presets().glob("*.toml")}
+    path = presets.get(str(template).lower(), Path(template))
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it accepts any text
+        raise InputError(f"--template {template} is neither a file nor one of {', '.join(sorted(presets))}.")
+    if path.stat().st_size > LARGEST_TEMPLATE_BYTES:
+        raise InputError(f"{path.name} is over {LARGEST_TEMPLATE_BYTES:,} bytes, too large to be a template.")
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path.name} cannot be read as a UTF-8 TOML template: {error}") from None
+    return checked(values, lambda key: f"In {path.name}, '{key}'")
+
+
+def combine(*layers: Layer) -> Settings:
+    merged = load_template("default")
+    for layer in layers:
+        merged |= {
+            key: merged[key] | value if isinstance(value, dict) else value for key, value in layer.items()
+        }
+    del merged["format_version"]
+    bands = Bands(**merged["bands"])
+    if not bands.excellent <= bands.good <= bands.fair:
+        raise InputError("The bands must rise: excellent, then good, then fair.")
+    if merged["methods"] and merged["forecast_method"] not in (RECOMMENDED, *merged["methods"]):
+        raise InputError(
+            f"The forecast method, {merged['forecast_method']}, must be among the methods. Add it to --methods."
+        )
+    return Settings(**merged | {"bands": bands, "colours": Colours(**merged["colours"])})

@@ -1,0 +1,86 @@
+"""The accuracy table and the verdict, for a terminal or a notebook."""
+
+from html import escape
+from io import StringIO
+
+import numpy as np
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hindsheet.model.metrics import METRICS
+from hindsheet.model.portfolio import Portfolio
+from hindsheet.model.workings import NOT_AVAILABLE
+from hindsheet.sheets.assembly import Workbook
+from hindsheet.sheets.naming import one_line
+from hindsheet.sheets.portfolio_summary import pooled_by_method, pooled_verdict
+
+
+def _accuracy(workbook: Workbook) -> list[list[str]]:
+    """A row per method, under a header, for the series that the workbook opens on."""
+    book, value = workbook.book, workbook.evaluation.scalar
+    backtest, winner = book.model.backtest, value(book.model.selection.recommended)
+    kinds = {name: METRICS[name].kind for name in book.analysis.metrics if METRICS[name].kind != "square"}
+    rows = [["Method", *(book.labelled(name, kind) for name, kind in kinds.items())]]
+    for contender in backtest.methods + backtest.compared:
+        name = book.heading_of(contender)
+        scores = [
+            _figure(value(contender.scores[metric]), book.decimals if kind == "amount" else 2)
+            for metric, kind in kinds.items()
+        ]
+        rows.append([f"{name} *" if name == winner else name, *scores])
+    return rows
+
+
+def _figure(score: object, decimals: int) -> str:
+    return f"{score:z,.{decimals}f}" if isinstance(score, float) and np.isfinite(score) else NOT_AVAILABLE
+
+
+def _blocks(workbook: Workbook) -> list[str | list[list[str]]]:
+    """Paragraphs and tables, in reading order."""
+    book = workbook.book
+    blocks: list[str | list[list[str]]] = [one_line(note) for note in book.history.notes]
+    name = one_line(book.analysis.shown_name)
+    if book.analysis.is_portfolio:
+        pooled = pooled_by_method(book, Portfolio(book.analysis))
+        rows = [
+            [method, f"{p.series:,}", _figure(p.wape, 2), _figure(p.bias, 2)] for method, p in pooled.items()
+        ]
+        blocks += [[["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows], pooled_verdict(book, pooled), ""]
+        blocks.append(f"The workbook opens on {name}:")
+    return [*blocks, _accuracy(workbook), *workbook.sentences()]
+
+
+def show(workbook: Workbook, console: Console | None = None) -> None:
+    """Everything goes through Text, so that no name is read as markup."""
+    console = console or Console()
+    for block in _blocks(workbook):
+        if isinstance(block, str):
+            console.print(Text(block))
+            continue
+        header, *rows = block
+        table = Table(box=SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for at, heading in enumerate(header):
+            table.add_column(Text(heading), justify="right" if at else "left", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row), style="bold green" if row[0].endswith(" *") else None)
+        console.print(table)
+
+
+def as_plain_text(workbook: Workbook) -> str:
+    text = StringIO()
+    show(workbook, Console(file=text, width=110, color_system=None, force_jupyter=False))
+    return text.getvalue().rstrip()
+
+
+def as_html(workbook: Workbook) -> str:
+    def row(cells: list[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    return "\n".join(
+        f"<p>{escape(block)}</p>"
+        if isinstance(block, str)
+        else f"<table>{row(block[0], 'th')}{''.join(row(cells, 'td') for cells in block[1:])}</table>"
+        for block in _blocks(workbook)
+    )

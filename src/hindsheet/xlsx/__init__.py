@@ -1,0 +1,1 @@
+"""Describes, styles, writes and recalculates workbooks. Knows no forecasting."""

@@ -1,0 +1,140 @@
+"""A description of one sheet. Nothing is rendered or evaluated until the whole book is described."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Source
+from hindsheet.formula.rendering import Place
+from hindsheet.formula.values import Scalar
+
+Role: TypeAlias = Literal[
+    "title", "purpose", "status", "section", "header", "label", "body", "left", "strong", "prose", "note",
+    "input", "setting", "result", "finding", "working", "opening", "tile label", "tile", "tile note",
+]  # fmt: skip
+Mark: TypeAlias = Literal["best", "worst", "failed", "muted", "test", "chosen"]
+"""A look that a conditional format switches on."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: Source
+    place: Place
+    role: Role
+    span: int = 1
+    """Columns merged for it. Only prose and headline figures are merged, never data."""
+    stored: bool = True
+    """False where its value cannot be known without Excel."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    place: Place
+    rows: int
+    headings: Sequence[str]
+    kinds: Sequence[Kind]
+    columns: Sequence[Column] = ()
+    """Empty where its cells are placed one by one."""
+    filtered: bool = False
+
+
+@dataclass(frozen=True)
+class Highlight:
+    place: Place
+    rows: int
+    columns: int
+    test: Expr
+    """As it reads in the top left cell, which `THIS_CELL` stands for."""
+    mark: Mark
+    kind: Kind = "text"
+
+
+THIS_CELL = Cell("The cell that a highlight is deciding on")
+
+
+@dataclass(frozen=True)
+class Line:
+    """One series of a chart. Its parts lie in one sheet column, and rows that none covers are empty."""
+
+    name: str
+    parts: Sequence[Column]
+    colour: str
+    style: Literal["solid", "bold", "dashed", "dotted"] = "solid"
+
+
+@dataclass(frozen=True)
+class Chart:
+    shape: Literal["line", "signed bars", "bars"]
+    title: str | Cell
+    description: str
+    categories: Sequence[Column]
+    lines: Sequence[Line]
+    x_title: str
+    y_title: str
+
+
+@dataclass
+class Page:
+    name: str
+    group: Literal["output", "input", "snapshot", "workings"] = "output"
+    portrait: bool = False
+    one_page: bool = False
+    frozen: tuple[int, int] = (3, 0)
+    widths: dict[int, float] = field(default_factory=dict)
+    heights: dict[int, float] = field(default_factory=dict)
+    column_looks: dict[int, tuple[Role, Kind]] = field(default_factory=dict)
+    """For columns too long to style cell by cell."""
+    entries: list[Entry] = field(default_factory=list)
+    places: dict[Source, Place] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    highlights: list[Highlight] = field(default_factory=list)
+    validations: list[tuple[Source, Mapping[str, Any]]] = field(default_factory=list)
+    names: dict[str, tuple[Place, int]] = field(default_factory=dict)
+    """Defined names for anything but a named cell: its top and its rows."""
+    charts: list[tuple[Chart, Place, int, int]] = field(default_factory=list)
+    """Each with the rows and columns that it covers."""
+
+    def at(self, row: int, column: int) -> Place:
+        return Place(self.name, row, column)
+
+    def put(self, source: Source, row: int, column: int, role: Role = "body", **options: Any) -> None:
+        """Gives the source its one home, to which every formula will refer."""
+        self._enter(source, self.at(row, column), role, **options)
+        if isinstance(source, Column) and source.opening is not None:
+            self.put(source.opening, row - source.opening.frame.rows, column, "opening")
+
+    def write(
+        self,
+        row: int,
+        column: int,
+        content: Expr | Scalar,
+        role: Role = "body",
+        kind: Kind = "text",
+        span: int = 1,
+    ) -> None:
+        """Words, a number, or a formula that nothing refers to."""
+        self.put(Cell("", content, kind), row, column, role, span=span)
+
+    def table(
+        self,
+        name: str,
+        row: int,
+        columns: Mapping[str, Column],
+        roles: Mapping[Column, Role] | None = None,
+        *,
+        unknown: Sequence[Column] = (),
+        filtered: bool = False,
+    ) -> None:
+        sources = list(columns.values())
+        for position, (heading, column) in enumerate(columns.items()):
+            place = Place(self.name, row + 1, position, name, heading)
+            self._enter(column, place, (roles or {}).get(column, "body"), stored=column not in unknown)
+        kinds = [column.kind for column in sources]
+        self.tables.append(
+            Table(name, self.at(row, 0), sources[0].frame.rows, list(columns), kinds, sources, filtered)
+        )
+
+    def _enter(self, source: Source, place: Place, role: Role, **options: Any) -> None:
+        self.places[source] = place
+        self.entries.append(Entry(source, place, role, **options))

@@ -1,0 +1,110 @@
+"""How each role and each kind of figure looks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hindsheet.formula.expressions import Kind
+from hindsheet.settings import Colours
+from hindsheet.xlsx.page import Mark, Role
+
+INK, GREY, RULE, WASH, WHITE = "#1F2933", "#616E7C", "#D9DEE4", "#F1F4F8", "#FFFFFF"
+_INPUT_INK, _GOOD_INK, _BAD_INK = "#0B3FBF", "#0B5D2A", "#9C0006"
+FONT_SIZE = 10
+
+Look = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Theme:
+    font: str
+    colours: Colours
+    decimals: int
+
+    def number_format(self, kind: Kind) -> str:
+        """Only figures in the data's unit have a thousands separator: `verify` tells them by it."""
+        amount = "#,##0" + ("." + "0" * self.decimals if self.decimals else "")
+        return {
+            "amount": amount,
+            "square": f"[>=100000000000]0.00E+00;{amount}" if self.decimals < 4 else "#,##0.00E+00",
+            "either": "#,##0." + "0" * max(2, self.decimals),
+            "percent": "0.00",
+            "ratio": "0.000",
+            "tiny": "0E+00",
+            "count": "0",
+            "date": "yyyy-mm-dd",
+        }.get(kind, "General")
+
+    def look(self, role: Role, kind: Kind) -> Look:
+        words = kind == "text"
+        look = {
+            "font_name": self.font,
+            "font_size": FONT_SIZE,
+            "font_color": INK,
+            "valign": "vcenter",
+            "align": "left" if words else "right",
+            "indent": int(words and role in ("header", "body", "strong", "input", "working")),
+            # A typed 007 stays text only in a cell that is formatted as text.
+            "num_format": "@" if words and role == "input" else self.number_format(kind),
+        }
+        return look | self._roles()[role]
+
+    def _roles(self) -> dict[Role, Look]:
+        primary = self.colours.primary
+        ruled = {"bottom": 1, "bottom_color": RULE}
+        typed = {"font_color": _INPUT_INK, "bg_color": self.colours.input, "border": 1, "border_color": RULE}
+        tile = {"align": "center", "bg_color": WASH, "left": 5, "right": 5, "border_color": WHITE}
+        return {
+            "title": {"font_size": 16, "bold": True, "font_color": primary},
+            "purpose": {"font_color": GREY},
+            "status": {"font_color": _GOOD_INK},
+            "section": {"font_size": 12, "bold": True, "font_color": primary},
+            "header": {"bold": True, "font_color": WHITE, "bg_color": primary, "text_wrap": True},
+            "label": {"bold": True, "valign": "top", "text_wrap": True},
+            "body": ruled,
+            "left": {"align": "left", "valign": "top"},
+            "finding": {"bold": True, "font_size": 11, "font_color": primary, "valign": "top"},
+            "strong": ruled | {"bold": True},
+            "prose": {"valign": "top", "text_wrap": True},
+            "note": {"font_size": 9, "font_color": GREY, "valign": "top", "text_wrap": True},
+            "input": typed,
+            "setting": typed | {"align": "center"},
+            "result": ruled | {"align": "center"},
+            "working": {},
+            "opening": {"italic": True, "font_color": GREY, "bg_color": WASH},
+            "tile label": tile | {"font_size": 9, "font_color": GREY},
+            "tile": tile | {"font_size": 16, "bold": True, "font_color": primary, "shrink": True},
+            "tile note": tile | {"font_size": 9, "shrink": True},
+        }
+
+    def mark(self, mark: Mark, kind: Kind) -> Look:
+        if mark == "best":
+            return {
+                "bg_color": self.colours.best,
+                "font_color": _GOOD_INK,
+                "bold": True,
+                "num_format": self._starred(kind),
+            }
+        looks: dict[Mark, Look] = {
+            "worst": {"bg_color": self.colours.worst, "font_color": _BAD_INK},
+            "failed": {"font_color": _BAD_INK, "bold": True},
+            "muted": {"font_color": "#9AA5B1"},
+            "test": {"font_color": self.colours.accent, "bold": True},
+            "chosen": {"bg_color": self.colours.best, "font_color": _GOOD_INK, "bold": True},
+        }
+        return looks[mark]
+
+    def _starred(self, kind: Kind) -> str:
+        """The best score is marked for readers who see no colour."""
+        plain = self.number_format(kind)
+        if ";" in plain:
+            return plain.replace("]", ']"★ "').replace(";", ';"★ "')
+        return f'"★ "{plain};"★ "-{plain}'
+
+    def colour(self, name: str) -> str:
+        """A theme colour by its name, or a literal one."""
+        return name if name.startswith("#") else str(getattr(self.colours, name))
+
+    def tab_colour(self, group: str) -> str:
+        return {"output": self.colours.primary, "input": "#F2C744", "snapshot": self.colours.accent}.get(
+            group, RULE
+        )
