@@ -43,7 +43,10 @@ def scores_by_series(kind, with_peers):
     frame, outcomes = long_frame(group, alias), np.array([series.xx for series in group], float)
     horizon = outcomes.shape[1]
     ours = hindsheet.backtest(frame, horizon=horizon).forecast
-    forecasts = {"Default": ours["forecast"], **{name: ours[name] for name in ("Blend", "ETS", "Theta", "Damped")}}
+    forecasts = {
+        "Default": ours["forecast"],
+        **{name: ours[name] for name in ("Blend", "ETS", "Theta", "Damped")},
+    }
     if with_peers:
         peers = peer_forecasts(frame, alias, season, horizon)
         forecasts |= {f"statsforecast {name}": peers[name] for name in ("AutoETS", "AutoTheta")}
@@ -52,7 +55,9 @@ def scores_by_series(kind, with_peers):
         return column.to_numpy().reshape(outcomes.shape)
 
     scores = {
-        name: (200 * abs(outcomes - by_series(column)) / (abs(outcomes) + abs(by_series(column)))).mean(axis=1)
+        name: (200 * abs(outcomes - by_series(column)) / (abs(outcomes) + abs(by_series(column)))).mean(
+            axis=1
+        )
         for name, column in forecasts.items()
     }
     inside = (by_series(ours["low"]) <= outcomes) & (outcomes <= by_series(ours["high"]))

@@ -91,9 +91,9 @@ def build(
         delivery = Delivery(source, output, forecast_csv, force=force)
         with _progress_bar() as progress:
             result = backtest(
-                source, date=date, value=value, series=series, compare=compare, sheet=sheet, freq=freq, gaps=gaps,
-                through=through, holdout=holdout, horizon=horizon, methods=methods, metric=metric, unit=unit,
-                template=template, excel_ets=excel_ets or None, progress=progress,
+                source, date=date, value=value, series=series, compare=compare, sheet=sheet, freq=freq,
+                gaps=gaps, through=through, holdout=holdout, horizon=horizon, methods=methods, metric=metric,
+                unit=unit, template=template, excel_ets=excel_ets or None, progress=progress,
             )  # fmt: skip
             delivery.write(result)
         if as_json:
@@ -121,7 +121,8 @@ def verify(
         print(difference)
     if outcome.differences:
         print(
-            f"{len(outcome.differences):,} of {outcome.checked:,} formula cells differ from their stored values."
+            f"{len(outcome.differences):,} of {outcome.checked:,} formula cells differ from their stored "
+            "values."
         )
         raise typer.Exit(1)
     print(f"All {outcome.checked:,} formula cells recalculate to their stored values.")

@@ -182,7 +182,7 @@ class Result:
         shown_keys = {headings.add(key): words for key, words in keys.items()} if len(keys) > 1 else {}
         texts = [
             np.array(list(map(_inert, words)), object)[flat.series]
-            for words in (self._names, *shown_keys.values())
+            for words in (analysis.history.names, *shown_keys.values())
         ]
         rest = [flat.dates.astype(str), flat.labels, analysis[outlook.method][flat.series]]
         text = io.StringIO()

@@ -59,7 +59,8 @@ def read_back(path: Path, options: ReadOptions) -> Stored:
         version = book.named(VERSION_NAME)
         if version != FORMAT_VERSION:
             raise InputError(
-                f"{path.name} has workbook format {version}, and this hindsheet reads {FORMAT_VERSION}. Upgrade hindsheet."
+                f"{path.name} has workbook format {version}, and this hindsheet reads {FORMAT_VERSION}. "
+                "Upgrade hindsheet."
             )
         try:
             record = json.loads(book.named(RECORD_NAME))
@@ -86,7 +87,8 @@ def _refuse_reading_flags(options: ReadOptions, history: History) -> None:
         asked = getattr(options, field.name)
         if asked and asked != getattr(kept, field.name):
             raise InputError(
-                f"--{field.name} applies to a source file, and this is a hindsheet workbook. Leave it out, or edit the workbook."
+                f"--{field.name} applies to a source file, and this is a hindsheet workbook. Leave it out, "
+                "or edit the workbook."
             )
 
 
@@ -178,7 +180,8 @@ class _Figures:
         for name, column in compared.items():
             if stray := column.keys() - actuals.keys():
                 raise InputError(
-                    f"{name} has a series '{min(stray)}' that is not on Data. Spell it the same on both sheets."
+                    f"{name} has a series '{min(stray)}' that is not on Data. Spell it the same on both "
+                    "sheets."
                 )
         return actuals, compared
 
@@ -214,7 +217,8 @@ class _Figures:
             if len(row) > column and row[column].value == heading:
                 return row, rows
         raise InputError(
-            f"The heading {heading} is no longer in its column of {sheet}. Put it back, or pass --sheet to read a sheet as plain data."
+            f"The heading {heading} is no longer in its column of {sheet}. Put it back, or pass --sheet to "
+            "read a sheet as plain data."
         )
 
     def _placed(self, label: SavedCell, expected: int) -> int:
@@ -227,7 +231,8 @@ class _Figures:
             )
         except InputError:
             raise InputError(
-                f"{label.address} holds '{label.value}', which is not a period such as {self._calendar.label(0)}."
+                f"{label.address} holds '{label.value}', which is not a period such as "
+                f"{self._calendar.label(0)}."
             ) from None
 
     def _figure(self, cell: SavedCell) -> float | None:

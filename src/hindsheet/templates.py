@@ -172,6 +172,8 @@ def combine(*layers: Layer) -> Settings:
         raise InputError("The bands must rise: excellent, then good, then fair.")
     if merged["methods"] and merged["forecast_method"] not in (RECOMMENDED, *merged["methods"]):
         raise InputError(
-            f"The forecast method, {merged['forecast_method']}, must be among the methods. Add it to --methods."
+            f"The forecast method, {merged['forecast_method']}, must be among the methods. Add it to "
+            "--methods."
         )
-    return Settings(**merged | {"bands": bands, "colours": Colours(**merged["colours"])})
+    merged.update(bands=bands, colours=Colours(**merged["colours"]))
+    return Settings(**merged)

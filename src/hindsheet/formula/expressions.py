@@ -10,9 +10,12 @@ from hindsheet.formula.values import EMPTY, Scalar, Value, from_scalars
 
 Operand: TypeAlias = "Expr | float | str"
 Kind: TypeAlias = Literal[
-    "amount", "square", "percent", "ratio", "either", "tiny", "count", "date", "text", "flag"
+    "amount", "square", "variance", "percent", "ratio", "either", "tiny", "count", "date", "text", "flag"
 ]
-"""What a figure measures, which decides how it is shown. "either" is an amount or a ratio, by the data."""
+"""What a figure measures, which decides how it is shown.
+
+"either" is an amount or a ratio, depending on the data, and "variance" is the square of such a figure.
+"""
 
 
 def _infix(function: Function, reflected: bool = False) -> Callable[["Expr", Operand], "Expr"]:

@@ -111,7 +111,7 @@ def _ranked(cells: Value, *ranks: Array) -> Value:
     """The mean of the numbers at the given ranks, counted from the largest."""
     ordered = Value(-np.sort(-cells.numbers(), ITEM))
     mean = sum(gather(ordered, rank).number for rank in ranks) / len(ranks)
-    return with_errors(Value(np.asarray(mean)), cells.is_error.any(ITEM, keepdims=True))
+    return with_errors(Value(np.asarray(mean)), cells.has_error)
 
 
 def _median(*ranges: Value) -> Value:
@@ -131,7 +131,7 @@ def _line(y: Value, x: Value) -> tuple[Array, Array, Array]:
     paired = y.is_number & x.is_number
     mean_y, mean_x = (_total(np.where(paired, axis.number, 0)) / _total(paired) for axis in (y, x))
     off_y, off_x = np.where(paired, y.number - mean_y, 0), np.where(paired, x.number - mean_x, 0)
-    failed = (y.is_error | x.is_error).any(ITEM, keepdims=True)
+    failed = y.has_error | x.has_error
     return np.where(failed, np.nan, _total(off_y * off_x) / _total(off_x**2)), mean_y, mean_x
 
 

@@ -28,7 +28,7 @@ _PLAIN_HEADING = re.compile(r"\w+( \w+)*")
 
 @dataclass(frozen=True)
 class Place:
-    """The top left cell of a source, counted from 0. In a table it also has the table's name and a heading."""
+    """The top left cell of a source, counted from 0. In a table, also its name and the heading."""
 
     sheet: str
     row: int

@@ -45,6 +45,11 @@ class Value:
         return known if self.tag is None else known & (self.tag == NUMBER)
 
     @property
+    def has_error(self) -> Array:
+        """Whether any item of a range is one."""
+        return np.asarray(self.is_error.any(ITEM, keepdims=True))
+
+    @property
     def is_error(self) -> Array:
         unknown: Array = np.isnan(self.number)
         return unknown & (self.tags < TEXT) if self.words else unknown

@@ -88,7 +88,7 @@ class Backtest:
         return contender
 
     def excel_ets(self) -> Contender:
-        """The spreadsheet's own forecast. Nothing else depends on it, since its value cannot be known here."""
+        """The spreadsheet's own forecast. Its value is unknown here, so nothing may depend on it."""
         series = self.series
         training = [
             column.between(series.first, self.fit.latest) for column in (series.actual, series.number)

@@ -26,7 +26,7 @@ def quietly(_task: str, _done: int, _total: int) -> None:
 def evaluate_all(
     shape: Shape, given: Mapping[Source, Array], wanted: Iterable[Source], progress: Progress = quietly
 ) -> dict[Source, Array]:
-    """Each wanted source with a row per series: floats, or objects for text. An array of one row is shared."""
+    """Each wanted source with a row per series: floats, or objects for text. One given row serves all."""
     sources = list(wanted)
     count = max(map(len, given.values()))
     window = min(shape.rows, window_length(shape.season))

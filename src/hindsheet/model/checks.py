@@ -57,7 +57,8 @@ def entry_checks(typed: Sequence[Column], outside: Sequence[Column]) -> list[Che
         check(
             "Nothing typed past the spare periods",
             reduce(add, (COUNTA(column.block) for column in outside)).eq(0),
-            "Figures typed below or beyond the table are not used. Build this workbook again to take them in.",
+            "Figures typed below or beyond the table are not used. Build this workbook again to take them "
+            "in.",
         ),
     ]
 
@@ -80,7 +81,8 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
         check(
             "Every setting is one of its allowed values",
             _settings_are_valid(model),
-            "A setting on Forecast_Input is out of range, so the nearest allowed value or the default is used.",
+            "A setting on Forecast_Input is out of range, so the nearest allowed value or the default is "
+            "used.",
         ),
         check(
             "The periods run 1, 2, 3 without a break",
@@ -94,7 +96,8 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
                 check(
                     "Linear agrees with a plain-range calculation",
                     _matches_plain_line(model, method.forecast, work),
-                    "A Linear cell on Backtest is no longer an array formula. Enter it with Ctrl+Shift+Enter.",
+                    "A Linear cell on Backtest is no longer an array formula. Enter it with "
+                    "Ctrl+Shift+Enter.",
                 )
             )
     return checks

@@ -25,8 +25,6 @@ from hindsheet.model.series import Series
 from hindsheet.model.smoothing import Candidates, holt_winters
 from hindsheet.model.workings import where
 
-DAMPING = 0.95
-
 
 @dataclass(frozen=True)
 class Method:
@@ -65,7 +63,7 @@ def ets(fit: Fit) -> Forecast:
     season = fit.window.season
     gamma = {"gamma": (0, 0.3)} if season else {}
     run = Candidates(fit, "ETS", fit.window.actual, alpha=(0.1, 0.4, 0.9), beta=(0, 0.1), **gamma)
-    return run.result(holt_winters(run, DAMPING, season))
+    return run.result(holt_winters(run, 0.97, season))
 
 
 def seasonal(fit: Fit) -> Forecast:
@@ -93,7 +91,7 @@ def theta(fit: Fit) -> Forecast:
 
 def damped(fit: Fit) -> Forecast:
     run = Candidates(fit, "Damped", fit.window.adjusted, alpha=(0.1, 0.3, 0.6, 0.95), beta=(0, 0.2))
-    return run.result(fit.window.with_season(holt_winters(run, DAMPING), run.ahead))
+    return run.result(fit.window.with_season(holt_winters(run, 0.95), run.ahead))
 
 
 def blend(fit: Fit) -> Forecast:

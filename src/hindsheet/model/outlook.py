@@ -86,7 +86,8 @@ class Outlook:
             window.adjusted.between(1, window.length - lag),
         )
         change = AVERAGE(where(ISNUMBER(later) * ISNUMBER(earlier), (later - earlier) ** 2))
-        return IF(window.length > lag, IFERROR(change, 0), 0)
+        allowed = change * window.season.optimism if window.season else change
+        return IF(window.length > lag, IFERROR(allowed, 0), 0)
 
     def _reach(self) -> Column:
         """One test period flatters its winner, so the history's own movement counts as much as the test."""
@@ -112,6 +113,7 @@ class Outlook:
                 variance += work.column(frame, f"Distance from {SAFE_CHOICE}", apart) ** 2
 
         coverage = work.cell("Share of outcomes to cover (%)", COVERAGE, "count")
-        quantile = TINV(1 - coverage / 100, IF(tested > 0, tested, window.count - 1))
+        # Only half the variance rests on the test, which quadruples its degrees of freedom (Satterthwaite).
+        quantile = TINV(1 - coverage / 100, IF(tested > 0, 4 * tested, window.count - 1))
         t = work.cell("Student's t for that share", IFERROR(quantile, NOT_AVAILABLE), "ratio")
         return work.column(frame, "Reach either side", IFERROR(t * SQRT(variance), NOT_AVAILABLE))

@@ -52,7 +52,7 @@ class Portfolio:
 
     @cached_property
     def value_added(self) -> dict[str, Array]:
-        """WAPE points by which the recommended method beat the better naive method, and each compared column."""
+        """WAPE points by which the winner beat the better naive method (keyed "") and each comparison."""
         analysis, selection, backtest = self.analysis, self.model.selection, self.model.backtest
         own = analysis[selection.scores["WAPE"]]
         by_number = np.stack(
@@ -80,7 +80,7 @@ class Portfolio:
         """All test periods of the member series as one long test. Series it did not forecast are left out."""
         actuals = self.analysis[self.model.backtest.actual]
         known = np.isfinite(actuals)
-        scored = known.any(axis=1) & (np.isfinite(forecasts) | ~known).all(axis=1)
+        scored: Array = known.any(axis=1) & np.asarray((np.isfinite(forecasts) | ~known).all(axis=1))
         if members is not None:
             scored &= members
         cells = known & scored[:, None]

@@ -87,7 +87,7 @@ class Selection:
         self.beats_naive = work.cell("The winner beats it", MIN(naive_scores.all) > winning, "flag")
 
     def _lowest(self, label: str, scores: Column) -> tuple[Cell, Cell]:
-        """The number of the first method that ties with the lowest score (0 if none has one), and the tie's limit."""
+        """The first method that ties with the lowest score (0 if none has one), and the tie's limit."""
         lowest = self.work.cell(f"{label}, score", MIN(scores.all), "either")
         limits = [self.series.tied_with(lowest, power) for power in range(3)]
         power = CHOOSE(self.metric_number, *(metric.power + 1 for metric in METRICS.values()))

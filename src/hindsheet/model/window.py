@@ -149,17 +149,20 @@ class Season:
         )
         effect = work.column(self.slots, "Effect", self._removed(mean, AVERAGE(mean.all)) - neutral, "either")
         miss = where_known(swing, (swing - INDEX(mean.all, self.slot)) ** 2)
-        scatter = work.column(rows, "Squared scatter", miss, "square")
+        scatter = work.column(rows, "Squared scatter", miss, "variance")
 
         seasons = SUM(weight.all) ** 2 / SUMSQ(weight.all) / self.length
         evidence = work.cell("Seasons of evidence", IFERROR(seasons, 0), "ratio")
         variance = SUMPRODUCT(scatter.all, weight.all) / SUM(weight.all) / (evidence - 1)
         noise = work.cell(
-            "Variance of an effect, from scatter alone", IF(evidence > 1, variance, 0), "square"
+            "Variance of an effect, from scatter alone", IF(evidence > 1, variance, 0), "variance"
         )
-        signal = work.cell("Variance of the effects", SUMSQ(effect.all) / (self.length - 1), "square")
+        signal = work.cell("Variance of the effects", SUMSQ(effect.all) / (self.length - 1), "variance")
         # Scaled by the window alone: the test periods must not reach even a rounding margin.
         rounding = series.tie**2 * IF(self.is_ratio, 1, SUMSQ(self._window.actual.all))
         real = IF(AND(evidence > 1, signal > noise + rounding), 1 - noise / signal, 0)
         trust = work.cell("Share of each effect that is kept", real, "ratio")
+        # Indices flatter the history that they were fitted on, and bring their own error to the future.
+        optimism = IF(trust > 0, (evidence + trust) / MAX(evidence - trust, 0.5), 1)
+        self.optimism = work.cell("Variance to expect, over the variance seen", optimism, "ratio")
         return work.column(self.slots, "Seasonal index", neutral + trust * effect, "either")

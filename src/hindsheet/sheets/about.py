@@ -71,7 +71,7 @@ def _checks(book: Book, page: Page, top: int) -> int:
     for row, check in enumerate(book.checks, top + 1):
         paragraph(page, row, range(1), check.holds.label)
         page.put(check.holds, row, 1, "left")
-        paragraph(page, row, range(2, 3), IF(check.holds, "", check.remedy), len(check.remedy), "note")
+        paragraph(page, row, range(2, 3), IF(check.holds, "", check.remedy), len(check.remedy))
     row = top + len(book.checks) + 1
     page.write(row, 0, book.checks_ok.label, "label")
     page.put(book.checks_ok, row, 1, "left")
@@ -84,7 +84,8 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
     terms = [
         (
             "Backtest",
-            f"The latest {periods} are held back, each method forecasts them from the earlier ones alone, and the forecasts are scored.",
+            f"The latest {periods} are held back, each method forecasts them from the earlier ones alone, "
+            "and the forecasts are scored.",
         ),
         (
             "Recommended method",
@@ -92,7 +93,9 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         ),
         (
             "Fitting",
-            f"A smoothing method tries a short list of parameters on the latest {window_length(book.series.shape.season)} {periods} it may read, and keeps the set with the least error. The Fit sheets show each step.",
+            "A smoothing method tries a short list of parameters on the latest "
+            f"{window_length(book.series.shape.season)} {periods} it may read, and keeps the set with the "
+            "least error. The Fit sheets show each step.",
         ),
         (
             "Within noise",
@@ -100,15 +103,18 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         ),
         (
             "Error pattern",
-            "Seasonal spikes: a few errors stand far from the rest. Diverging: they grow with time. Bias: they lean one way. Random: none of these is clear.",
+            "Seasonal spikes: a few errors stand far from the rest. Diverging: they grow with time. Bias: "
+            "they lean one way. Random: none of these is clear.",
         ),
         (
             f"{COVERAGE}% range",
-            "Set by the method's test error, by how far the history has moved over the same distance, and by how far the method is from Blend.",
+            "Set by the method's test error, by how far the history has moved over the same distance, and "
+            "by how far the method is from Blend.",
         ),
         (
             "Quality",
-            "The winner's MAPE against the bands on Forecast_Input. They are meant for monthly revenue: single items, days and weeks usually score worse.",
+            "The winner's MAPE against the bands on Forecast_Input. They are meant for monthly revenue: "
+            "single items, days and weeks usually score worse.",
         ),
         ("n/a", "The method cannot run on this history, or the metric is undefined. It cannot win."),
     ]
@@ -117,11 +123,13 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
             ("ABC class", "By total volume: A series make up the first 80%, B the next 15%, and C the rest."),
             (
                 "Demand type",
-                "Intermittent from 1.32 training periods per demand; erratic from a squared variation in size of 0.49; lumpy if both; else smooth.",
+                "Intermittent from 1.32 training periods per demand; erratic from a squared variation in "
+                "size of 0.49; lumpy if both; else smooth.",
             ),
             (
                 "Value added",
-                "On Portfolio: the WAPE of the better naive method, or of your own forecast, less the winner's.",
+                "On Portfolio: the WAPE of the better naive method, or of your own forecast, less the "
+                "winner's.",
             ),
         ]
     return terms

@@ -32,13 +32,14 @@ def refuse_if_too_large(analysis: Analysis) -> None:
     series, periods = len(analysis.history.names), analysis.shape.rows
     if series > MOST_ROWS - _ROWS_FOR_HEADINGS:
         raise InputError(
-            f"{series:,} series are more than the {MOST_ROWS:,} rows of a sheet. Split the file, or name fewer --series columns."
+            f"{series:,} series are more than the {MOST_ROWS:,} rows of a sheet. Split the file, or name "
+            "fewer --series columns."
         )
     room = MOST_COLUMNS - WATCHED_COLUMNS - 2 - len(analysis.history.keys)
     if analysis.is_portfolio and periods > room:
         raise InputError(
-            f"A portfolio has a column per period, and {periods:,} periods are more than the {room:,} that fit on a sheet. "
-            "Pass a coarser --freq, or leave out the oldest rows."
+            f"A portfolio has a column per period, and {periods:,} periods are more than the {room:,} that "
+            "fit on a sheet. Pass a coarser --freq, or leave out the oldest rows."
         )
 
 

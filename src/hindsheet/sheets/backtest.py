@@ -11,7 +11,8 @@ _CHART_ROWS = 20
 def backtest(book: Book, words: Words, chart: Chart) -> Page:
     test = book.model.backtest
     purpose = book.labelled(
-        f"What each method would have forecast for the test {book.noun}s, knowing only the {book.noun}s before"
+        f"What each method would have forecast for the test {book.noun}s, knowing only the {book.noun}s "
+        "before"
     )
     page = Page("Backtest", frozen=(_HEADER_ROW + 1, 2), one_page=test.frame.rows <= 31)
     book.page(page, book.titled("Backtest"), purpose)

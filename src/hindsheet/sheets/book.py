@@ -166,7 +166,7 @@ def paragraph(
 ) -> None:
     """Wrapped prose across columns. `length` is the longest that a formula's text is likely to get."""
     width = sum(page.widths[column] for column in columns) * _CHARACTERS_PER_WIDTH
-    lines = math.ceil((len(words) if isinstance(words, str) else length) / width)
+    lines = max(1, math.ceil((len(words) if isinstance(words, str) else length) / width))
     page.heights[row] = max(page.heights.get(row, 0), lines * _LINE_POINTS + 5)
     cell = words if isinstance(words, Cell) and words.name else Cell("", words, "text")
     page.put(cell, row, columns.start, role, span=len(columns))

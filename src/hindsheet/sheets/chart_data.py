@@ -92,7 +92,7 @@ class ChartData:
             Line(f"Low ({COVERAGE}% range)", ahead[1], GREY, "dotted"),
             Line(f"High ({COVERAGE}% range)", ahead[2], GREY, "dotted"),
         ]
-        description = "Line chart of recent actuals, the recommended method's backtest, and the forecast with its range."
+        description = "Line chart of recent actuals, the winner's backtest, and the forecast with its range."
         return Chart(
             "line", "History, backtest and forecast", description, labels, lines, self._x_title, self._y_title
         )

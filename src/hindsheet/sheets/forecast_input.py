@@ -24,11 +24,14 @@ NUMBERS_ONLY = {
 def forecast_input(book: Book) -> Page:
     series = book.series
     purpose = (
-        "Read from Data for the series picked on Summary. Type actuals on Data; change the yellow settings here."
+        "Read from Data for the series picked on Summary. Type actuals on Data; change the yellow settings "
+        "here."
         if book.grids
-        else f"Yellow cells are yours to change. Type each new actual beside its {book.noun}; leave a gap empty."
+        else f"Yellow cells are yours to change. Type each actual beside its {book.noun}; leave a gap empty."
     )
-    page = book.page(Page(NAME, "input", frozen=(HEADER_ROW + 1, 0)), book.titled("Inputs"), purpose)
+    page = book.page(
+        Page(NAME, "input", portrait=True, frozen=(HEADER_ROW + 1, 0)), book.titled("Inputs"), purpose
+    )
     columns = {
         book.number_heading: series.number,
         LABEL: series.label,

@@ -1,6 +1,6 @@
 """KPI_Calculations: the accuracy table, the recommendation, and how the winner was wrong."""
 
-from hindsheet.formula.expressions import Expr, Kind
+from hindsheet.formula.expressions import Cell, Expr, Kind
 from hindsheet.formula.functions import ABS, AND, ISNUMBER, JOIN
 from hindsheet.model.methods import METHODS
 from hindsheet.model.metrics import METRICS
@@ -9,7 +9,7 @@ from hindsheet.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
 
 _HEADER_ROW = 4
-_CHART_ROWS = 16
+_CHART_ROWS = 20
 _LEAST_COLUMNS = 8
 
 
@@ -28,7 +28,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
     ranked = backtest.methods + backtest.compared
     contenders = ranked + ([book.excel_ets] if book.excel_ets else [])
     headings = ["Metric", *(book.heading_of(contender) for contender in contenders)]
-    kinds: list[Kind] = ["text", *(["amount"] * len(contenders))]
+    kinds: list[Kind] = ["amount" if at else "text" for at in range(len(headings))]
     page.tables.append(Table("Accuracy_Table", page.at(_HEADER_ROW, 0), len(metrics), headings, kinds))
     page.widths[0] = 24
     least = max(book.figure_width + 2, 17 if "MSE" in metrics and book.figure_width > 12 else 14)
@@ -46,9 +46,11 @@ def _accuracy_table(book: Book, page: Page) -> int:
             Highlight(page.at(row, 1), 1, len(ranked), AND(ISNUMBER(THIS_CELL), size <= best), "best", kind),
             Highlight(page.at(row, 1), 1, len(ranked), AND(ISNUMBER(THIS_CELL), size >= worst), "worst"),
         ]
-    legend = "★ and green: best in its row. Red: worst. Bias is Forecast − Actual, so positive means over-forecast. "
+    legend = (
+        "★ and green: best in its row. Red: worst. Bias is Forecast − Actual: positive is over-forecast. "
+    )
     if book.excel_ets:
-        legend += "Excel_ETS is the spreadsheet's own FORECAST.ETS: empty until recalculated, and never recommended. "
+        legend += "Excel_ETS is Excel's own FORECAST.ETS: empty until recalculated, and never recommended. "
     used = JOIN(legend, "MAPE is on ", backtest.count - backtest.zeros, " of ", backtest.count, " periods.")
     row = _HEADER_ROW + len(metrics) + 1
     paragraph(page, row, range(len(page.widths)), used, len(legend) + 35, "note")
@@ -58,7 +60,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
 def _findings(book: Book, words: Words, page: Page, top: int) -> int:
     selection, across = book.model.selection, range(1, len(page.widths))
     bands = "By the winner's MAPE. The bands are meant for monthly revenue."
-    short = [
+    short: list[tuple[Cell, str, Expr | str]] = [
         (selection.recommended, "Recommended_Method", words.season_note),
         (selection.metric, "Ranked on", words.metric_note),
         (selection.band, "Quality", bands),
@@ -67,7 +69,7 @@ def _findings(book: Book, words: Words, page: Page, top: int) -> int:
     for row, (cell, label, remark) in enumerate(short, top):
         page.write(row, 0, label, "label")
         page.put(cell, row, 1, "finding", span=2)
-        paragraph(page, row, range(3, across.stop), remark, 115, "note")
+        paragraph(page, row, range(3, across.stop), remark, 100)
     row = top + len(short)
     long: list[tuple[str, Expr]] = [("Error_Comment", words.comment), ("Is the win real?", words.lead)]
     for label, sentence in long:

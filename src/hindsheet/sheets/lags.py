@@ -43,9 +43,9 @@ def lags(book: Book) -> Page:
     for column, wins in enumerate(rolling.wins.tolist(), 2):
         page.write(row, column, wins, "strong", "count")
     note = (
-        f"The backtest was run from {plural(origins, 'origin')}, each one {book.noun} later, with every method fitted "
-        "again. A method wins an origin when it is closest over what is left of the test. Long lags rest on few "
-        "forecasts. ★ marks the best at each lag."
+        f"The backtest was run from {plural(origins, 'origin')}, each one {book.noun} later, with every "
+        "method fitted again. A method wins an origin when it is closest over what is left of the test. "
+        "Long lags rest on few forecasts. ★ marks the best at each lag."
     )
     paragraph(page, row + 2, range(len(page.widths)), note, role="note")
     return page

@@ -31,7 +31,7 @@ class Headings:
 
 def with_unit(label: str, kind: Kind, unit: str) -> str:
     shown = {"percent": "%", "amount": unit, "square": unit and f"{unit}²"}.get(kind)
-    return f"{label} ({shown})" if shown else label
+    return f"{label} ({shown})" if shown and shown.casefold() != label.casefold() else label
 
 
 def is_symbol(unit: str) -> bool:

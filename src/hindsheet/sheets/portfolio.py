@@ -48,7 +48,7 @@ def _identity(book: Book) -> Listing:
 def portfolio(book: Book, facts: Portfolio) -> Page:
     analysis, model = book.analysis, book.analysis.model
     selection = model.selection
-    purpose = "One row per series, largest absolute error first. Positive bias is over-forecast; value added is in WAPE points."
+    purpose = "Largest absolute error first. Positive bias is over-forecast. Value added is in WAPE points."
     page = snapshot_page(book, Page("Portfolio", frozen=(_HEADER_ROW + 1, 1)), "Portfolio", purpose)
     scores: Listing = [
         (book.labelled(name, METRICS[name].kind), analysis[selection.scores[name]], METRICS[name].kind)
@@ -99,7 +99,8 @@ def portfolio_forecasts(book: Book) -> Iterator[Page]:
     )
     if book.settings.forecast_method in book.model.method_names:
         purpose = book.labelled(
-            f"Every series' forecast and {COVERAGE}% range, by {book.settings.forecast_method} where it can run"
+            f"Every series' forecast and {COVERAGE}% range, by {book.settings.forecast_method} where it can "
+            "run"
         )
     for part, start in enumerate(range(0, len(flat.series), per_sheet), 1):
         suffix = f"_{part}" if part > 1 else ""

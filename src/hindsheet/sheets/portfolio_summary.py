@@ -17,11 +17,12 @@ EXCEPTIONS = 20
 _MOST_GROUPS = 12
 _COLUMNS = 7
 _CHART_ROWS = 14
+_COMPARABLE_SHARE = 0.9
 _WINNERS = "Each series' winner"
 
 
 def portfolio_summary(book: Book, facts: Portfolio) -> Page:
-    purpose = "Errors are pooled over all series' test periods, never averaged from MAPEs. Positive bias is over-forecast."
+    purpose = "Errors pooled over all series' test periods. Positive bias is over-forecast."
     widths = {0: max(28, text_width("", book.history.names))} | dict.fromkeys(
         range(1, _COLUMNS), max(16, book.figure_width + 2)
     )
@@ -34,6 +35,7 @@ def portfolio_summary(book: Book, facts: Portfolio) -> Page:
     row = _section(
         book, page, row, f"The {EXCEPTIONS} largest errors", "Exceptions_Table", _exceptions(book, facts)
     )
+    page.breaks.append(row)
     for number, (heading, groups) in enumerate(_groupings(book, facts), 1):
         columns = _by_group(book, facts, heading, groups)
         row = _section(book, page, row, f"By {heading}", f"Pooled_Group_Table_{number}", columns)
@@ -55,7 +57,9 @@ def _forecasts(book: Book) -> dict[str, Array]:
 
 
 def pooled_by_method(book: Book, facts: Portfolio) -> dict[str, Pooled]:
-    return {name: facts.pooled(values) for name, values in _forecasts(book).items()}
+    """Those that cover the most series come first."""
+    pooled = {name: facts.pooled(values) for name, values in _forecasts(book).items()}
+    return dict(sorted(pooled.items(), key=lambda item: -item[1].series))
 
 
 def pooled_verdict(book: Book, pooled: dict[str, Pooled]) -> str:
@@ -63,13 +67,15 @@ def pooled_verdict(book: Book, pooled: dict[str, Pooled]) -> str:
     words = f"{winners.series:,} of {count:,} series were backtested."
     if np.isfinite(winners.wape):
         words += (
-            f" With each series' own winner, pooled WAPE is {winners.wape:.1f}% and bias is {winners.bias:+.1f}%."
-            " That is flattered, because the winners were picked on these same periods."
+            f" With each series' own winner, pooled WAPE is {winners.wape:.1f}% and bias is "
+            f"{winners.bias:+.1f}%. That is flattered, because the winners were picked on these same "
+            "periods."
         )
         if SAFE_CHOICE in pooled:
-            words += f" {SAFE_CHOICE}, which involves no picking, has {pooled[SAFE_CHOICE].wape:.1f}%: expect nearer that."
+            fair = pooled[SAFE_CHOICE].wape
+            words += f" {SAFE_CHOICE}, which involves no picking, has {fair:.1f}%: expect nearer that."
     if not book.history.summable:
-        words += " The series come from separate columns or units, so the largest numbers weigh most in pooled figures."
+        words += " The series may be in different units, and the largest numbers weigh most when pooled."
     return words
 
 
@@ -102,8 +108,9 @@ def _by_method(book: Book, page: Page, pooled: dict[str, Pooled], top: int) -> i
         [Line("WAPE", [wape], "primary")],
         "Method",
         "WAPE (%)",
+        rows=sum(each.series >= _COMPARABLE_SHARE * pooled[_WINNERS].series for each in pooled.values()),
     )
-    note = "A method is pooled over the series that it could forecast, so compare rows with the same count."
+    note = "A method is pooled over the series it could forecast. The chart leaves out those that cover few."
     paragraph(page, row - 1, range(_COLUMNS), note, role="note")
     page.charts.append((chart, page.at(row, 0), _CHART_ROWS, _COLUMNS))
     return row + _CHART_ROWS + 1

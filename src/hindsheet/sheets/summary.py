@@ -35,8 +35,8 @@ def summary(book: Book, words: Words, chart: Chart) -> Page:
         row += 1
     page.charts.append((chart, page.at(row, 0), _CHART_ROWS, 4))
     guide = (
-        "Scores are on KPI_Calculations and every forecast is on Forecast. Yellow cells are inputs, and all else "
-        "on this page follows them. About defines the methods and metrics."
+        "Scores are on KPI_Calculations and every forecast is on Forecast. Yellow cells are inputs, and "
+        "all else on this page follows them. About defines the methods and metrics."
     )
     paragraph(page, row + _CHART_ROWS, range(4), guide, role="note")
     return page
@@ -95,7 +95,7 @@ def _paragraphs(book: Book, words: Words) -> list[tuple[str, Expr, int]]:
         (
             "Which was closest?",
             JOIN(words.verdict, where(words.metric_note.ne(""), " "), words.season_note),
-            320,
+            300,
         ),
         ("Is the win real?", words.lead, 170),
         ("How was it wrong?", words.comment, 200),
@@ -106,8 +106,8 @@ def _paragraphs(book: Book, words: Words) -> list[tuple[str, Expr, int]]:
         paragraphs.append(("Is ours any better?", JOIN(*own, REVISION_CAVEAT), 90 + 100 * len(words.own)))
     if book.start is not None:
         steps = (
-            "On Forecast_Input, set First_Period and then paste your figures, as values, into the yellow column. "
-            "Six are enough for a first backtest. Everything here then fills in."
+            "On Forecast_Input, set First_Period and then paste your figures, as values, into the yellow "
+            "column. Six are enough for a first backtest. Everything here then fills in."
         )
         paragraphs.insert(0, ("How to use it", JOIN(steps, ""), len(steps)))
     return paragraphs

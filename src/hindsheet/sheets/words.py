@@ -242,7 +242,8 @@ class Words:
         season = self._backtest.fit.window.season
         if season is None:
             return ""
-        note = f"With under two seasons ({2 * season.length} {self._noun}s) of training, the smoothing methods ran without a season."
+        needed = plural(2 * season.length, self._noun)
+        note = f"With under {needed} of training, the smoothing methods ran without a season."
         return where(AND(self._series.test > 0, season.is_on.eq(False)), note)
 
     def _own(self, contender: Contender) -> Expr:
@@ -269,7 +270,8 @@ class Words:
             (selection.winner.eq(0), f"{name} is not scored without a backtest."),
             (
                 covered.eq(0),
-                f"Fill {name} for the test periods on {'its data sheet' if self._book.grids else 'Forecast_Input'} to have it scored.",
+                f"Fill {name} for the test periods on "
+                f"{'its data sheet' if self._book.grids else 'Forecast_Input'} to have it scored.",
             ),
             (
                 ISNUMBER(own),

@@ -6,7 +6,7 @@ from hindsheet.formula.expressions import Cell, Column, Frame, Source
 from hindsheet.model.methods import METHODS
 from hindsheet.model.workings import Workings
 from hindsheet.sheets.book import Book
-from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.page import Highlight, Page
 
 _LABEL_WIDTH = 50
 _PURPOSES = {
@@ -28,10 +28,11 @@ def workings_pages(book: Book, groups: Iterable[Workings], placed: Collection[So
             _PURPOSES.get(topic)
             or METHODS[topic.removeprefix("Fit_")].definition.split(". ")[0].rstrip(".") + "."
         )
-        page = Page(topic, "workings", frozen=(3, 1), widths={0: _LABEL_WIDTH})
+        page = Page(topic, "workings", portrait=True, frozen=(3, 1), widths={0: _LABEL_WIDTH})
         book.page(page, f"Workings: {topic.removeprefix('Fit_').replace('_', ' ')}", purpose)
         row = 4
         for group in members:
+            page.breaks += [row] * (group is not members[0] and topic.startswith("Fit_"))
             row = _lay_out(book, page, group, [step for step in group.steps if step not in placed], row)
         widest = max(place.column + source.lanes for source, place in page.places.items())
         page.widths |= dict.fromkeys(
@@ -72,4 +73,7 @@ def _columns(page: Page, columns: list[Column], header: int) -> int:
             page.write(header, position + lane, heading, "header", column.kind)
         page.put(column, top, position, "working")
         position += column.lanes
-    return top + columns[0].frame.rows - 1
+    first = columns[0]
+    if first.kind == "text" and first.formula is not None:
+        page.highlights.append(Highlight(page.at(top, 0), first.frame.rows, position, first.eq(""), "muted"))
+    return top + first.frame.rows - 1

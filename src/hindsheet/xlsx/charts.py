@@ -12,6 +12,7 @@ from hindsheet.xlsx.page import Chart, Line
 from hindsheet.xlsx.theme import GREY, INK, RULE, Theme
 
 _MOST_AXIS_LABELS = 14
+_AXIS_NUMBERS = "[>=1000]#,##0;[<=-1000]-#,##0;General"
 _STROKES: dict[str, dict[str, Any]] = {
     "solid": {"width": 1.25},
     "bold": {"width": 2.25},
@@ -29,7 +30,7 @@ class ChartMaker:
     def make(self, chart: Chart, width: int, height: int) -> Any:
         made = self._book.add_chart({"type": "line" if chart.shape == "line" else "column"})
         top = self._places[chart.categories[0]].row
-        rows = sum(part.frame.rows for part in chart.categories)
+        rows = chart.rows or sum(part.frame.rows for part in chart.categories)
         categories, labels = self._range(chart.categories, top, rows)
         for line in chart.lines:
             values, numbers = self._range(line.parts, top, rows)
@@ -52,7 +53,7 @@ class ChartMaker:
             values = self._evaluation.scalars(part)[0].tolist()
             cells[start : start + len(values)] = [cell if cell == cell else None for cell in values]
         place = self._places[parts[0]]
-        return f"={place.sheet}!{area(Place(place.sheet, top, place.column), rows)}", cells
+        return f"={place.sheet}!{area(Place(place.sheet, top, place.column), rows)}", cells[:rows]
 
     def _paint(self, chart: Chart, line: Line) -> dict[str, Any]:
         colour = self._theme.colour(line.colour)
@@ -86,8 +87,7 @@ class ChartMaker:
         }
         made.set_x_axis(axis | spacing | {"name": chart.x_title, "line": {"color": GREY}})
         grid = {"major_gridlines": {"visible": True, "line": {"color": RULE}}, "line": {"none": True}}
-        number_format = "0.0" if chart.shape == "bars" else self._theme.number_format("amount")
-        made.set_y_axis(axis | grid | {"name": chart.y_title, "num_format": number_format})
+        made.set_y_axis(axis | grid | {"name": chart.y_title, "num_format": _AXIS_NUMBERS})
         made.set_legend({"position": "bottom", "font": font} if len(chart.lines) > 1 else {"none": True})
         made.set_chartarea({"border": {"color": RULE}})
         made.show_blanks_as("span")

@@ -18,8 +18,9 @@ _SETTINGS = (
     ("Setup/L10N", "ooSetupSystemLocale", "en-US"),  # Figures in sentences are stored in this form.
 )
 _MISSING = (
-    "LibreOffice was not found. Install it with 'apt install libreoffice-calc' on Debian or Ubuntu, "
-    "'brew install --cask libreoffice' on macOS, or 'winget install TheDocumentFoundation.LibreOffice' on Windows."
+    "LibreOffice was not found. Install it with 'apt install libreoffice-calc' on Debian or Ubuntu, 'brew "
+    "install --cask libreoffice' on macOS, or 'winget install TheDocumentFoundation.LibreOffice' on "
+    "Windows."
 )
 
 
@@ -64,7 +65,8 @@ def convert(workbooks: Sequence[Path], folder: Path, timeout: float, suffix: str
 
 def _write_settings(profile: Path) -> None:
     items = "".join(
-        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
+        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}">'
+        f"<value>{value}</value></prop></item>"
         for path, name, value in _SETTINGS
     )
     (profile / "user").mkdir()

@@ -72,6 +72,8 @@ class Chart:
     lines: Sequence[Line]
     x_title: str
     y_title: str
+    rows: int = 0
+    """How many of the rows to draw, if not all."""
 
 
 @dataclass
@@ -83,8 +85,8 @@ class Page:
     frozen: tuple[int, int] = (3, 0)
     widths: dict[int, float] = field(default_factory=dict)
     heights: dict[int, float] = field(default_factory=dict)
-    column_looks: dict[int, tuple[Role, Kind]] = field(default_factory=dict)
-    """For columns too long to style cell by cell."""
+    breaks: list[int] = field(default_factory=list)
+    """Rows that start a printed page."""
     entries: list[Entry] = field(default_factory=list)
     places: dict[Source, Place] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)

@@ -79,7 +79,8 @@ class SavedBook:
         stored = self.stored(cell.sheet, cell.row, cell.column)
         if stored.value is None and stored.data_type != "str":
             raise InputError(
-                f"{cell.address} is a formula with no stored result. Open the workbook and save it, or type the value."
+                f"{cell.address} is a formula with no stored result. Open the workbook and save it, or type "
+                "the value."
             )
         return stored.value
 

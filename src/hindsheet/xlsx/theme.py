@@ -11,6 +11,8 @@ INK, GREY, RULE, WASH, WHITE = "#1F2933", "#616E7C", "#D9DEE4", "#F1F4F8", "#FFF
 _INPUT_INK, _GOOD_INK, _BAD_INK = "#0B3FBF", "#0B5D2A", "#9C0006"
 FONT_SIZE = 10
 
+UNITLESS_FORMATS = {"percent": "0.00", "ratio": "0.000", "tiny": "0E+00", "count": "0"}
+
 Look = dict[str, Any]
 
 
@@ -21,16 +23,13 @@ class Theme:
     decimals: int
 
     def number_format(self, kind: Kind) -> str:
-        """Only figures in the data's unit have a thousands separator: `verify` tells them by it."""
         amount = "#,##0" + ("." + "0" * self.decimals if self.decimals else "")
         return {
             "amount": amount,
-            "square": f"[>=100000000000]0.00E+00;{amount}" if self.decimals < 4 else "#,##0.00E+00",
+            "square": f"[>=100000000000]0.00E+00;{amount}" if self.decimals < 4 else "0.00E+00",
+            "variance": "0.00E+00",
             "either": "#,##0." + "0" * max(2, self.decimals),
-            "percent": "0.00",
-            "ratio": "0.000",
-            "tiny": "0E+00",
-            "count": "0",
+            **UNITLESS_FORMATS,
             "date": "yyyy-mm-dd",
         }.get(kind, "General")
 
@@ -51,6 +50,7 @@ class Theme:
     def _roles(self) -> dict[Role, Look]:
         primary = self.colours.primary
         ruled = {"bottom": 1, "bottom_color": RULE}
+        under_rule = {"top": 1, "top_color": RULE, "valign": "top"}
         typed = {"font_color": _INPUT_INK, "bg_color": self.colours.input, "border": 1, "border_color": RULE}
         tile = {"align": "center", "bg_color": WASH, "left": 5, "right": 5, "border_color": WHITE}
         return {
@@ -59,12 +59,12 @@ class Theme:
             "status": {"font_color": _GOOD_INK},
             "section": {"font_size": 12, "bold": True, "font_color": primary},
             "header": {"bold": True, "font_color": WHITE, "bg_color": primary, "text_wrap": True},
-            "label": {"bold": True, "valign": "top", "text_wrap": True},
+            "label": under_rule | {"bold": True, "text_wrap": True},
             "body": ruled,
-            "left": {"align": "left", "valign": "top"},
-            "finding": {"bold": True, "font_size": 11, "font_color": primary, "valign": "top"},
+            "left": under_rule | {"align": "left"},
+            "finding": under_rule | {"bold": True, "font_size": 11, "font_color": primary},
             "strong": ruled | {"bold": True},
-            "prose": {"valign": "top", "text_wrap": True},
+            "prose": under_rule | {"text_wrap": True},
             "note": {"font_size": 9, "font_color": GREY, "valign": "top", "text_wrap": True},
             "input": typed,
             "setting": typed | {"align": "center"},

@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 from hindsheet.xlsx.libreoffice import convert
 from hindsheet.xlsx.saved import SavedBook, SavedCell
+from hindsheet.xlsx.theme import UNITLESS_FORMATS
 
 RELATIVE = 1e-9
 ROUNDING = 1e-13
@@ -80,7 +81,7 @@ def compare(workbook: Path, recalculated: Path, formulas: list[SavedCell] | None
             if stored.value is None and _awaits_excel(cell):
                 continue
             checked += 1
-            made_from = size if "#,##" in (stored.number_format or "") else 1000
+            made_from = 1000 if stored.number_format in UNITLESS_FORMATS.values() else size
             if not agree(stored.value, fresh.value, ROUNDING * made_from):
                 differences.append(Difference(cell.address, stored.value, fresh.value))
     return Verification(checked, differences)

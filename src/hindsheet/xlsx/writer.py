@@ -22,6 +22,7 @@ MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
 ROW_POINTS = 15
 _PIXELS_PER_CHARACTER, _PIXELS_PER_POINT = 7, 4 / 3
 _A4 = 9
+_WIDEST_PORTRAIT, _WIDEST_LANDSCAPE = 190, 280
 # A fixed date, so that the same input gives the same bytes.
 _CREATED = datetime(2000, 1, 1)
 
@@ -83,7 +84,7 @@ class _Writer:
         for table in page.tables:
             self._table(sheet, table)
         for entry in page.entries:
-            self._entry(sheet, page, entry)
+            self._entry(sheet, entry)
         for highlight in page.highlights:
             self._highlight(sheet, highlight)
         for source, rule in page.validations:
@@ -103,18 +104,19 @@ class _Writer:
         sheet.set_tab_color(self._theme.tab_colour(page.group))
         sheet.freeze_panes(*page.frozen)
         for column, width in page.widths.items():
-            look = page.column_looks.get(column)
-            sheet.set_column(column, column, width, look and self._format(*look))
+            sheet.set_column(column, column, width)
         for row, height in page.heights.items():
             sheet.set_row(row, height)
         sheet.set_paper(_A4)
-        if not page.portrait:
+        width = sum(page.widths.values())
+        if not page.portrait or width > _WIDEST_PORTRAIT:
             sheet.set_landscape()
         sheet.set_margins(0.5, 0.5, 0.6, 0.7)
         sheet.set_footer(f"&L&{FONT_SIZE - 2}&A&R&{FONT_SIZE - 2}Page &P of &N")
         # Wide sheets run on to further pages rather than shrink past reading.
-        across = 1 + int(sum(page.widths.values()) // 260)
+        across = 1 + int(width // _WIDEST_LANDSCAPE)
         sheet.fit_to_pages(across, int(page.one_page))
+        sheet.set_h_pagebreaks(page.breaks)
         if not page.one_page:
             sheet.repeat_rows(0, page.frozen[0] - 1)
         if across > 1 and page.frozen[1]:
@@ -133,7 +135,7 @@ class _Writer:
         options = {"name": table.name, "columns": columns, "style": None, "autofilter": table.filtered}
         _accepted(sheet.add_table(*_corners(table.place, table.rows + 1, len(columns)), options))
 
-    def _entry(self, sheet: Any, page: Page, entry: Entry) -> None:
+    def _entry(self, sheet: Any, entry: Entry) -> None:
         source, place = entry.source, entry.place
         look = self._format(entry.role, source.kind)
         if entry.span > 1:
@@ -143,7 +145,7 @@ class _Writer:
             values = cells.lane(lane)
             column = place.column + lane
             if source.formula is None:
-                _write_constants(sheet, place.row, column, values, look, column not in page.column_looks)
+                _write_constants(sheet, place.row, column, values, look)
                 continue
             texts = formulas(source.formula, self._places, place, len(values), lane)
             stored = map(_stored, values) if entry.stored else [""] * len(values)
@@ -173,14 +175,12 @@ def _stored(value: Any) -> Any:
     return value if value == value else "#N/A"
 
 
-def _write_constants(
-    sheet: Any, top: int, column: int, values: list[Any], look: Any, style_blanks: bool
-) -> None:
+def _write_constants(sheet: Any, top: int, column: int, values: list[Any], look: Any) -> None:
     """By type, since `write` would turn users' text into formulas and links."""
     writers = {float: sheet.write_number, str: sheet.write_string, bool: sheet.write_boolean}
     for row, value in enumerate(values, top):
         if value is not None and value != "":
             if status := writers[type(value)](row, column, value, look):
                 _accepted(status)
-        elif style_blanks:
+        else:
             sheet.write_blank(row, column, None, look)
