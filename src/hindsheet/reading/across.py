@@ -7,13 +7,22 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
-from hindsheet.reading.header import BLANK, EITHER, NUMBER, PERIOD, TEXT, holds_periods, kind_of, spread_right
+from hindsheet.reading.header import (
+    BLANK,
+    EITHER,
+    NUMBER,
+    PERIOD,
+    TEXT,
+    holds_periods,
+    kind_of,
+    split_scenario,
+    spread_right,
+)
+from hindsheet.reading.numbers import is_number
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.roles import Kind, kind_of_column, number_cells
 from hindsheet.reading.rows import fill_outline, section_column
 from hindsheet.reading.table import Column, Labels, Mask, Table, combine, distinct_names
-
-_SCENARIO_LETTERS = {"A": "Actual", "B": "Budget", "F": "Forecast", "E": "Forecast", "P": "Plan"}
 
 
 def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
@@ -37,6 +46,8 @@ def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
     if unused := [c.name for c in others if c.name not in kept and kind_of_column(c) is not Kind.EMPTY]:
         notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
 
+    if empty := int((~filled & np.logical_or.reduce([c.labels.where(bool) for c in labels[-1:]])).sum()):
+        notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
     rows = np.flatnonzero(filled)
     down, along = np.repeat(rows, len(spots)), np.tile(np.arange(len(spots), dtype=np.int32), len(rows))
     columns = [column.take(down) for column in labels]
@@ -52,7 +63,7 @@ def _levels(table: Table) -> tuple[dict[str, list[str]], list[int]]:
     """What each header row says over each column of a period, and which columns those are."""
     rows = [*table.headers]
     own = max((at for at, row in enumerate(rows) if holds_periods(row)), default=0)
-    rows[own], scenarios = map(list, zip(*map(_split_scenario, rows[own]), strict=True))
+    rows[own], scenarios = map(list, zip(*map(split_scenario, rows[own]), strict=True))
     if any(scenarios):
         rows.append([scenario or "Actual" for scenario in scenarios])
     beneath = [any(stack) for stack in zip(*rows[own:], strict=True)]
@@ -77,21 +88,6 @@ def _is_summary(text: str) -> bool:
     return words.TOTAL.within(text) or words.STATISTIC.match(text)
 
 
-def _split_scenario(text: str) -> tuple[str, str]:
-    """`2025F` and `Jan-24 Budget` each name a period and a scenario."""
-    if kind_of(text) != PERIOD:
-        if (lettered := re.fullmatch(r"(.*\d) ?\(?([ABFEP])\)?", text)) and kind_of(lettered[1]) in (
-            PERIOD,
-            EITHER,
-        ):
-            return lettered[1], _SCENARIO_LETTERS[lettered[2]]
-        for word in re.findall(r"[^\W\d_]{2,}", text):
-            period = text.replace(word, "").strip(" -_()/")
-            if (words.ACTUAL.match(word) or words.PLAN.match(word)) and kind_of(period) in (PERIOD, EITHER):
-                return period, word
-    return text, ""
-
-
 def _refuse_misspelt(table: Table, spots: list[int]) -> None:
     for at in sorted(set(range(spots[0], spots[-1])) - set(spots)):
         column = table.columns[at]
@@ -111,22 +107,20 @@ def _refuse_misspelt(table: Table, spots: list[int]) -> None:
 
 def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
     """Another header further down would put its numbers under the wrong periods."""
-    columns = [table.columns[at] for at in spots[:4]]
-    if any(column.cells.dtype != object for column in columns):
-        return
-    for row in np.flatnonzero(np.logical_and.reduce([c.labels.where(_could_head) for c in columns]))[:50]:
-        texts = [column.labels.at(row) for column in columns]
-        repeated = texts == [column.name for column in columns]
-        if (repeated or all(kind_of(text) == PERIOD for text in texts)) and filled[row + 1 :].any():
+    corner, columns = table.columns[0], [table.columns[at] for at in spots[:3]]
+    like_corner = corner.labels.where(lambda text: text in ("", corner.name)) & filled
+    spelt = (
+        columns[0].labels.where(lambda text: not is_number(text) and kind_of(text) == PERIOD)
+        if columns[0].cells.dtype == object
+        else False
+    )
+    for row in np.flatnonzero(like_corner | spelt)[:50].tolist():
+        texts = [column.take(slice(row, row + 1)).labels.at(0) for column in columns]
+        if holds_periods(texts) and filled[row + 1 :].any():
             raise InputError(
-                f"A second table starts at row {table.lines[row]}. Give each table its own file or sheet (--sheet)."
+                f"A second table starts at row {table.lines[row]}. "
+                "Give each table its own file or sheet (--sheet)."
             )
-
-
-def _could_head(text: str) -> bool:
-    return (len(text) == 4 or not text[:1].isdigit() or not text.replace(".", "").isdigit()) and kind_of(
-        text
-    ) in (PERIOD, EITHER)
 
 
 def _is_label(column: Column, left_of_periods: bool) -> bool:

@@ -12,7 +12,7 @@ from hindsheet.reading.layout import Layout
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.records import Records
 from hindsheet.reading.table import Floats, Mask
-from hindsheet.reading.timeline import Timeline, leave_out_unfinished, make_timeline
+from hindsheet.reading.timeline import Timeline, last_closed, leave_out_unfinished, make_timeline
 
 
 def assemble(
@@ -22,10 +22,11 @@ def assemble(
     timeline = make_timeline(layout, records, options.freq, notes)
     limits.check(len(records.names) * timeline.count, limits.MAX_SERIES_PERIODS, "series times periods")
     _leave_out_unposted(records, timeline)
-    closed = leave_out_unfinished(layout, ledger, timeline, options.through)
+    closed = None if options.through is None else last_closed(options.through, timeline.calendar)
+    leave_out_unfinished(layout, records, timeline, closed)
     grid = _Grid(records, timeline)
     rule = _gap_rule(layout, records, options.gaps)
-    if rule == "missing" and timeline.summed:
+    if rule == "missing" and timeline.summed and not layout.dates.spacing.unsupported:
         _leave_out_incomplete(records, timeline, grid, closed)
 
     values, repeats = grid.sums(ledger.values)
@@ -120,6 +121,8 @@ def _leave_out_incomplete(records: Records, timeline: Timeline, grid: _Grid, clo
     needed = timeline.lengths() * (0.6 if timeline.source.frequency == "daily" else 1.0)
     if closed is not None and 0 <= closed < timeline.count:
         needed[closed] = 0
+    for forecast in records.compared.values():
+        forecast[(grid.count(~np.isnan(forecast[np.newaxis])) < needed).ravel()[grid.cells[0]]] = np.nan
     counts = grid.count(~np.isnan(ledger.values))
     short = (counts > 0) & (counts < needed)
     ledger.leave_out(
@@ -144,7 +147,7 @@ def _absent_as_zero(known: Mask, present: Mask, rule: str, transactions: bool, n
         if not np.any(zero & np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]):
             ended = int(zero.any(axis=1).sum())
             notes.append(
-                f"No series skips a period, so those that stop early ({ended:,}) were taken to have ended, not to be zero."
+                f"No series skips a period, so any that stop early ({ended:,}) have ended and are not zero."
             )
             return np.zeros(known.shape, bool)
     if zero.any():

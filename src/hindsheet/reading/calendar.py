@@ -137,9 +137,9 @@ class Calendar:
         label = _SCHEMES[self.scheme].label
         if not label:
             return [str(day) for day in np.datetime_as_string(self.starts(count))]
-        years = ((np.arange(count) + self._origin) // self.season + 1970).tolist()
-        if self.fiscal and count <= 100 * self.season:  # beyond a century two digits would repeat
-            years = [f"{year % 100:02}" for year in years]
+        numbers = ((np.arange(count) + self._origin) // self.season + 1970).tolist()
+        short = self.fiscal and count <= 100 * self.season  # beyond a century two digits would repeat
+        years = [f"{year % 100:02}" if short else str(year) for year in numbers]
         slots = self.slot_names()
         return [label.format(year=year, slot=slots[at % self.season]) for at, year in enumerate(years)]
 

@@ -19,14 +19,16 @@ from hindsheet.reading.numbers import is_missing, shown_decimal
 from hindsheet.reading.table import Cell, Column
 
 SMALL_BYTES = 4_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SEPARATORS = "\t;,|"
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
 
 
 class _Text:
     def __init__(self, data: bytes) -> None:
-        match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+        # Files of mostly figures give too little to guess a language from, so the order of ENCODINGS decides.
+        matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100.0)
+        match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise InputError(
                 "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx."
@@ -57,8 +59,10 @@ class _Text:
         return understood * len(split) // max(len(split[-12:]), 1), len(split)
 
 
-def read_delimited(data: bytes) -> Grid:
+def read_delimited(data: bytes, notes: list[str]) -> Grid:
     text = _Text(data)
+    if text.encoding == "cp1252":
+        notes.append("The file is not UTF-8 and was read as Windows-1252.")
     small = len(data) <= SMALL_BYTES
     rows = text.rows(None if small else HEAD_ROWS)
     width = max(map(len, rows), default=0)

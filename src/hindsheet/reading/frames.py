@@ -37,8 +37,8 @@ def read_frame(frame: object) -> Table:
     every_row = np.arange(len(frame), dtype=np.int32)
     parts = [level.to_series() for level in index] + [series for _, series in frame.items()]
     columns = [_column(name, part, every_row) for name, part in zip(names, parts, strict=True)]
-    dated_rows = any(part.dtype.kind == "M" or isinstance(part.dtype, pd.PeriodDtype) for part in parts[:1])
-    across = any(map(holds_periods, headers)) and not dated_rows
+    first_row = [column.take(slice(1)).labels.at(0) for column in columns[:3]]
+    across = any(holds_periods(header, first_row) for header in headers)
     return Table(columns, every_row + 1, headers if across else [])
 
 
@@ -80,5 +80,7 @@ def _cell(value: Any) -> Cell:
         value = value.asfreq("D", "end" if value.freqstr.startswith("W") else "start")
     if isinstance(value, date | pd.Period):
         return f"{value.year:04}-{value.month:02}-{value.day:02}"
-    exact_as_text = isinstance(value, bool) or (isinstance(value, int | np.integer) and abs(value) > 2**53)
+    exact_as_text = isinstance(value, bool) or (
+        isinstance(value, int | np.integer) and abs(int(value)) > 2**53
+    )
     return float(value) if isinstance(value, Real | Decimal) and not exact_as_text else str(value)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
-from hindsheet.reading.numbers import is_missing, is_number, is_unit
+from hindsheet.reading.numbers import is_missing, is_number
 from hindsheet.reading.spelling import parse_any
 from hindsheet.reading.table import Cell, Column, Table, distinct_names, text_of
 
@@ -19,6 +19,10 @@ HEAD_ROWS = 500
 
 BLANK, TEXT, NUMBER, PERIOD, EITHER = range(5)
 """Kinds of cell. 2024, 202401 and the serial 45292 could each be a number or a period."""
+
+
+_SCENARIO_LETTER = re.compile(r"(?<=\d) ?\(?([ABEFP])\)?$")
+_SCENARIOS = {"A": "Actual", "B": "Budget", "E": "Forecast", "F": "Forecast", "P": "Plan"}
 
 
 @dataclass(frozen=True)
@@ -43,28 +47,52 @@ def kind_of(text: str) -> int:
     return EITHER if re.fullmatch(r"[1-7]\d{4}(\.\d+)?|1\d{9}(\d{3})?", text) else NUMBER
 
 
-def holds_periods(row: Sequence[str]) -> bool:
+def split_scenario(text: str) -> tuple[str, str]:
+    """`2025F` and `Jan-24 Budget` each name a period and a scenario."""
+    if kind_of(text) in (TEXT, NUMBER):
+        splits = [(text[: found.start()], _SCENARIOS[found[1]]) for found in _SCENARIO_LETTER.finditer(text)]
+        splits += [
+            (text.replace(word, "").strip(" -_()/"), word)
+            for word in re.findall(r"[^\W\d_]{2,}", text)
+            if words.ACTUAL.match(word) or words.PLAN.match(word)
+        ]
+        return next((split for split in splits if kind_of(split[0]) in (PERIOD, EITHER)), (text, ""))
+    return text, ""
+
+
+def holds_periods(row: Sequence[str], beneath: Sequence[str] = ()) -> bool:
     """Whether the row is a header of periods, rather than data that happens to hold some."""
+    row = [split_scenario(text)[0] if text[-1:].isalpha() or " " in text else text for text in row]
     kinds = [kind_of(text) for text in row]
     figures = [text for text, kind in zip(row, kinds, strict=True) if kind in (NUMBER, EITHER)]
-    if figures == [str(month) for month in range(1, 13)]:
-        return TEXT in kinds
-    if NUMBER in kinds:
+    if NUMBER in kinds and figures != [str(month) for month in range(1, 13)]:
         return False
-    if kinds.count(PERIOD) >= 3:
+    stamps = [stamp for text in row if kind_of(text) == PERIOD and (stamp := parse_any(text))]
+    if len(stamps) >= 3 and any(stamp.year for stamp in stamps):
         return True
-    if len(figures) < 3 or PERIOD in kinds:
+    # Stores 2001, 2002, 2003 and products P1, P2, P3 look like periods, but have real dates down the side.
+    if any(map(_is_full_date, beneath)):
         return False
+    if stamps:
+        return len(stamps) >= (12 if all(re.fullmatch(r"[^Qq]\d+", text) for text in row[-2:]) else 3)
+    return NUMBER in kinds or (len(figures) >= (3 if kinds[:1] == [EITHER] else 2) and _in_step(figures))
+
+
+def _is_full_date(text: str) -> bool:
+    stamp = parse_any(text) if kind_of(text) == PERIOD else None
+    return stamp is not None and stamp.year > 0 and stamp.grain != "year"
+
+
+def _in_step(figures: list[str]) -> bool:
+    """Whether figures run as years, months or serial dates do, which amounts hardly ever would."""
     if not all(text.isdecimal() for text in figures):
-        return len(figures) >= 6 and all(parse_any(text) for text in figures) and _one_era(figures)
+        years = [stamp.year if (stamp := parse_any(text)) else -2 * at for at, text in enumerate(figures)]
+        return len(set(figures)) >= 3 and all(abs(one - other) <= 1 for one, other in pairwise(years))
     steps = {abs(int(after) - int(before)) for before, after in pairwise(figures)}
-    usual = {4: {1}, 5: {7, 28, 29, 30, 31}, 6: {1, 89}}.get(len(figures[0]))
-    return len(figures[0]) == 8 if usual is None else any(steps) and steps <= usual | {0}
-
-
-def _one_era(figures: list[str]) -> bool:
-    years = [stamp.year for text in figures if (stamp := parse_any(text))]
-    return all(abs(after - before) <= 1 for before, after in pairwise(years))
+    usual = {4: {1}, 5: {1, 7, 28, 29, 30, 31}, 6: {1, 89}}.get(len(figures[0]))
+    if usual is None:
+        return len(figures) >= 3 and {len(text) for text in figures} == {8}
+    return any(steps) and steps <= usual | {0} and (len(figures) >= 3 or len(figures[0]) == 4)
 
 
 def has_table(grid: Grid) -> bool:
@@ -88,7 +116,7 @@ def find_table(grid: Grid, notes: list[str]) -> Table:
         header = _header_above(head, first, date_column)
         header_rows, headers = [first if header is None else header], []
         names = [""] * len(grid.head[0]) if header is None else _names(head, header)
-        body = head.rows[first] if header is None else head.rows[_last_before_body(head, header, first)] + 1
+        body = head.rows[first] if header is None else head.rows[header] + 1
     if header_rows[0]:
         notes.append(f"The table starts at row {head.rows[header_rows[0]] + grid.first_line}.")
     columns = grid.columns_from(body)
@@ -123,35 +151,34 @@ def _find_start(head: _Head) -> tuple[int, int | None] | None:
     for row in range(len(head.rows)):
         if _is_period_header(head, row):
             return row, None
-        below = head.below(row, 6)
-        if not head.numbers(row) or any(_is_period_header(head, later) for later in below[:2]):
-            continue
-        for column in sorted(head.periods(row), key=lambda at: (head.kinds(row)[at], at)):
-            dated = [later for later in below if column in head.periods(later)]
-            header_follows = bool(below) and head.kinds(row + 1).count(TEXT) > max(
-                1, head.kinds(row).count(TEXT)
-            )
-            if (
-                head.numbers(row) - {column}
-                and 2 * len(dated) >= len(below) > 0
-                and not (header_follows and row + 1 not in dated)
-            ):
-                return row, column
+        if head.numbers(row) and not any(_is_period_header(head, later) for later in head.below(row, 2)):
+            for column in sorted(head.periods(row), key=lambda at: (head.kinds(row)[at], at)):
+                if head.numbers(row) - {column} and _dates_go_on(head, row, column):
+                    return row, column
     return None
 
 
+def _dates_go_on(head: _Head, row: int, column: int) -> bool:
+    """A line of metadata may hold a date and a number too, but then a header comes next."""
+    below = head.below(row, 6)
+    dated = [later for later in below if column in head.periods(later)]
+    if not dated or dated[0] == row + 1:
+        return bool(dated)
+    return 2 * len(dated) >= len(below) and (
+        bool(head.numbers(row + 1)) or head.kinds(row + 1).count(TEXT) < 2
+    )
+
+
 def _is_period_header(head: _Head, row: int) -> bool:
-    if not holds_periods(head.texts(row)):
+    if not holds_periods(
+        head.texts(row), [text for later in head.below(row, 2) for text in head.texts(later)[:3]]
+    ):
         return False
-    # Numbered stores can look like years, but then there are real dates down the side.
-    if PERIOD not in head.kinds(row) and any(_has_full_date(head, later) for later in head.below(row, 1)):
+    # Order, ship and due dates with no amount yet are data: the row beneath has dates in the same places.
+    dates = {at for at in head.periods(row) if _is_full_date(head.texts(row)[at])}
+    if any(_is_full_date(head.texts(later)[at]) for later in head.below(row, 1) for at in dates):
         return False
-    return any(head.numbers(later) & (head.periods(row) | head.numbers(row)) for later in head.below(row, 50))
-
-
-def _has_full_date(head: _Head, row: int) -> bool:
-    cells = zip(head.texts(row), head.kinds(row), strict=True)
-    return any(kind == PERIOD and (stamp := parse_any(text)) and stamp.year for text, kind in cells)
+    return any(head.numbers(later) for later in head.below(row, 50))
 
 
 def _any_numbers(head: _Head) -> tuple[int, int] | None:
@@ -161,7 +188,7 @@ def _any_numbers(head: _Head) -> tuple[int, int] | None:
 
 def _rows_around_periods(head: _Head, row: int) -> list[int]:
     """The row of periods, with rows such as years above it or Actual and Budget beneath."""
-    columns = head.periods(row) | head.numbers(row)
+    columns = {at for at, text in enumerate(head.texts(row)) if kind_of(split_scenario(text)[0]) > TEXT}
 
     def qualifies(other: int) -> bool:
         cells = [head.kinds(other)[column] for column in columns]
@@ -204,21 +231,6 @@ def _header_above(head: _Head, first: int, date_column: int) -> int | None:
 
 def _is_name(text: str) -> bool:
     return not is_missing(text) and not re.fullmatch(r"[(\[].*[)\]]|\W+", text)
-
-
-def _is_units_row(head: _Head, row: int) -> bool:
-    return all(not _is_name(text) or is_unit(text) for text in head.texts(row))
-
-
-def _last_before_body(head: _Head, header: int, first: int) -> int:
-    """The header, or the last row of units or metadata under it."""
-    last = header
-    for row in range(header + 1, first):
-        if _is_units_row(head, row) or words.plain(head.texts(row)[0]).endswith(
-            (" id", "start", "end", "obs")
-        ):
-            last = row
-    return last
 
 
 def _names(head: _Head, row: int) -> list[str]:

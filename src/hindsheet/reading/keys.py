@@ -1,25 +1,32 @@
 """Which label columns tell the series apart, or whether the rows are transactions."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 
 from hindsheet.reading import words
+from hindsheet.reading.dates import Dates
 from hindsheet.reading.spacing import Spacing
-from hindsheet.reading.table import Codes, Column, Labels, combine, first_rows
+from hindsheet.reading.table import Codes, Column, Labels, combine, encode, first_rows
 
 _TRIAL_ROWS = 20_000
+_MOST_REPEATED = 0.02
+_TYPED = str.maketrans("’‘“”–—", "''\"\"--")
 
 
 class Shape(NamedTuple):
+    own_keys: list[Column]
+    """The columns that tell the file's rows apart."""
     keys: list[Column]
-    transactions: bool = False
+    """The columns that name the series: the same, unless the user chose others."""
+    transactions: bool
 
 
 class Groups(NamedTuple):
     """Rows grouped by their keys, in order of appearance."""
 
-    count: int
+    size: int
     codes: Codes
     labels: list[Labels]
     """Each key's text for each group."""
@@ -41,49 +48,90 @@ def group_by(keys: list[Column], rows: int) -> Groups:
     return Groups(count, np.argsort(order).astype(np.int32)[codes], labels)
 
 
+def _one_spelling(keys: list[Column], slots: Codes, transactions: bool, notes: list[str]) -> list[Column]:
+    """`north` and `North.` are North mistyped, unless they have rows of their own beside North's."""
+    merged = []
+    for key in keys:
+        texts, codes = key.labels
+        _, alike = encode(_loosely(text) for text in texts)
+        if alike.max() + 1 < len(texts):
+            by_use = np.argsort(-np.bincount(codes), kind="stable")
+            commonest = by_use[first_rows(alike[by_use], int(alike.max()) + 1)][alike]
+            beside = [slots, *(other.labels.codes for other in keys if other is not key)]
+            if transactions or combine([commonest[codes], *beside])[0] == combine([codes, *beside])[0]:
+                slips = [text for at, text in enumerate(texts) if commonest[at] != at]
+                notes.append(f"In '{key.name}', read as their commoner spellings: {words.listed(slips)}.")
+                key = Column(key.name, np.array(texts, object), commonest[codes])
+        merged.append(key)
+    return merged
+
+
+def _loosely(text: str) -> str:
+    if any(map(str.isdigit, text)):
+        return text  # an id, in which every character counts
+    return unicodedata.normalize("NFKC", text).casefold().translate(_TYPED).rstrip(".")
+
+
 def find_shape(
-    labels: list[Column], spare: list[Column], periods: Codes, slots: Codes, spacing: Spacing
+    labels: list[Column],
+    spare: list[Column],
+    chosen: list[Column],
+    dates: Dates,
+    scenario: Column | None,
+    notes: list[str],
 ) -> Shape:
-    """
-    `periods` is each row's position on the calendar, and `slots` the same but for scenarios that share a period.
-    `spare` are columns of whole numbers that may be ids though their headers do not say so.
-    """
+    """The columns hold dated rows only. `spare` are whole numbers that may be ids, whatever their headers."""
+    dated, spacing = dates.codes >= 0, dates.spacing
+    periods = spacing.calendar.positions(spacing.days).astype(np.int32)[dates.codes[dated]]
+    slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
+    own, transactions = _own_keys(labels, spare, periods, slots, spacing)
+    own = _one_spelling([key.as_written() for key in _with_attributes(own, labels)], slots, False, notes)
+    if transactions and not chosen:  # several currencies are several series, whatever else they are
+        chosen = [c for c in labels if words.CURRENCY.within(c.name) and len(set(c.labels.texts) - {""}) > 1]
+    chosen = _one_spelling([key.as_written() for key in chosen], slots, transactions, notes)
+    return Shape(own, chosen or own, transactions)
+
+
+def _own_keys(
+    labels: list[Column], spare: list[Column], periods: Codes, slots: Codes, spacing: Spacing
+) -> tuple[list[Column], bool]:
+    """The keys of a panel, or none and whether the rows are transactions. `slots` keep a budget apart."""
     daily = spacing.calendar.frequency == "daily"
     if daily and any(_names_documents(column.name) for column in labels):
-        return Shape([], transactions=True)
+        return [], True
     repeats = 1 - combine([slots])[0] / len(slots)
     if not repeats:
-        return Shape([], spacing.irregular)
-    if (
-        daily
-        and len(periods) > 5 * _TRIAL_ROWS
-        and _latest_are_transactions([*labels, *spare], periods, slots)
-    ):
-        return Shape([], transactions=True)
+        return [], spacing.irregular
+    if daily and len(periods) > 5 * _TRIAL_ROWS and _latest_are_transactions(labels, spare, periods, slots):
+        return [], True
+    keys, repeated = _best_keys(labels, spare, periods, slots)
+    if keys and _is_panel(keys, repeated, periods, daily):
+        return keys, False
+    return [], spacing.irregular or repeats > (0.1 if daily else 0.4)
+
+
+def _best_keys(
+    labels: list[Column], spare: list[Column], periods: Codes, slots: Codes
+) -> tuple[list[Column], float]:
     keys, repeated = _needed_keys(labels, slots)
     if repeated and spare:
         with_spare, still_repeated = _needed_keys([*labels, *spare], slots)
         if not still_repeated and _density(with_spare, periods) >= 0.8:
-            keys, repeated = with_spare, still_repeated
-    if keys and _is_panel(keys, repeated, periods, daily):
-        return Shape(keys)
-    return Shape([], transactions=spacing.irregular or repeats > (0.1 if daily else 0.4))
+            return with_spare, 0.0
+    return keys, repeated
 
 
 def _names_documents(header: str) -> bool:
     return words.DOCUMENT.match(header) or (words.DOCUMENT.within(header) and words.IDENTIFIER.ends(header))
 
 
-def _latest_are_transactions(labels: list[Column], periods: Codes, slots: Codes) -> bool:
+def _latest_are_transactions(labels: list[Column], spare: list[Column], periods: Codes, slots: Codes) -> bool:
     """Try the latest weeks first, to spare a long list of transactions the search for keys that it lacks."""
-    newest_first = np.cumsum(np.bincount(periods.max() - periods))
-    recent = np.flatnonzero(
-        periods.max() - periods <= max(14, int(np.searchsorted(newest_first, _TRIAL_ROWS)))
-    )
-    keys, repeated = _needed_keys([column.take(recent) for column in labels], slots[recent])
-    return not keys or (
-        repeated > 0.02 or not _is_panel(keys, 0.0, periods[recent], daily=True, least_rows=1)
-    )
+    age = periods.max() - periods
+    recent = np.flatnonzero(age <= max(14, int(np.searchsorted(np.cumsum(np.bincount(age)), _TRIAL_ROWS))))
+    labels, spare = ([column.take(recent) for column in columns] for columns in (labels, spare))
+    _, repeated = _best_keys(labels, spare, periods[recent], slots[recent])
+    return repeated > _MOST_REPEATED
 
 
 def _needed_keys(labels: list[Column], slots: Codes) -> tuple[list[Column], float]:
@@ -96,35 +144,35 @@ def _needed_keys(labels: list[Column], slots: Codes) -> tuple[list[Column], floa
         return combine([slots, *(column.labels.codes for column in columns)])[0]
 
     most = distinct(keys)
-    for column in sorted(reversed(keys), key=lambda column: -len(column.labels.texts)):
+    for column in sorted(keys, key=lambda column: len(column.labels.texts))[::-1]:
         rest = [key for key in keys if key is not column]
         if distinct(rest) == most:
             keys = rest
     return keys, 1 - most / len(slots)
 
 
-def _density(keys: list[Column], periods: Codes, least_rows: int = 2) -> float:
+def _density(keys: list[Column], periods: Codes) -> float:
     """How full the series are between their first and last rows; 0 if most are too short to tell."""
     count, series = combine([key.labels.codes for key in keys] or [np.zeros_like(periods)])
     cells = combine([series, periods])[0]
     first, last = np.full(count, periods.max()), np.zeros(count, periods.dtype)
     np.minimum.at(first, series, periods)
     np.maximum.at(last, series, periods)
-    return cells / int((last - first + 1).sum()) if cells >= least_rows * count else 0.0
+    return cells / int((last - first + 1).sum()) if cells >= 2 * count else 0.0
 
 
-def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool, least_rows: int = 2) -> bool:
+def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool) -> bool:
     """A panel has one row per series and period; transactions collide, and leave most days empty."""
     if not repeated and any(words.plain(key.name) in ("unique id", "series", "series id") for key in keys):
         return True
-    density = _density(keys, periods, least_rows)
+    density = _density(keys, periods)
     if not daily:
         return density >= 0.1
-    return density >= 0.1 if not repeated else density >= 0.5 and repeated <= 0.02
+    return density >= 0.1 if not repeated else density >= 0.5 and repeated <= _MOST_REPEATED
 
 
-def with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
-    """The keys, and the columns that they determine, such as a region's state; not a second name for a key."""
+def _with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
+    """The keys and the columns that they determine, such as a region's state, but no second names."""
     others = [
         c for c in labels if c not in keys and not (words.UNIT.within(c.name) or words.REMARK.ends(c.name))
     ]

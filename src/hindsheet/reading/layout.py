@@ -1,18 +1,17 @@
 """How a table is laid out: which columns are its dates, keys and values."""
 
+import re
 from dataclasses import dataclass
-
-import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.across import melt
 from hindsheet.reading.dates import Dates, find_dates
-from hindsheet.reading.keys import Shape, find_shape, with_attributes
+from hindsheet.reading.keys import find_shape
 from hindsheet.reading.options import ReadOptions
-from hindsheet.reading.roles import Kind, Values, choose_values, is_identifier, kind_of_column, whole_numbers
+from hindsheet.reading.roles import Kind, Values, choose_values, is_identifier, kind_of_column, may_be_id
 from hindsheet.reading.rows import fill_dates, fill_outline, find_headings, section_column
-from hindsheet.reading.table import Column, Mask, Table, combine
+from hindsheet.reading.table import Column, Mask, Table
 
 
 @dataclass(frozen=True)
@@ -47,42 +46,30 @@ def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
     if table.headers:
         table = melt(table, options, notes)
     dates = find_dates(table, options, notes)
-    series = [table.find(name, "--series") for name in options.series]
+    series = [table.find(name, "--series") for name in dict.fromkeys(options.series)]
     labels, numeric = _sort_columns(table, dates, series)
     scenario = next((column for column in labels if column not in series and _marks_scenarios(column)), None)
     named = _named_values(table, options, scenario, [*dates.columns, *series])
-    labels, numeric = (
-        [c for c in part if c not in (scenario, *named.actual, *named.compared)] for part in (labels, numeric)
-    )
+    spoken_for = (scenario, *named.actual, *named.compared)
+    labels = [column for column in labels if column not in spoken_for]
+    numeric = [column for column in numeric if column not in spoken_for]
 
     dates = fill_dates(table, dates, labels, notes)
-    dated, headings = dates.codes >= 0, find_headings(dates)
+    headings = find_headings(dates)
     labels = _filled(table, dates, labels, notes)
     if headings.any():
         labels.insert(0, section_column(dates.columns[-1], headings))
-    rows = Table([*labels, *numeric], table.lines).take(dated)
-    shape = _shape(rows, len(labels), dates, scenario, has_value=bool(named.actual))
-    own_keys = [key.as_written() for key in with_attributes(shape.keys, rows.columns[: len(labels)])]
-    keys = [rows.find(column.name, "--series").as_written() for column in series] or own_keys
-    if shape.transactions and not series:
-        keys = [c for c in rows.columns[: len(labels)] if _is_currency(c)]
+    dated = Table([*labels, *numeric], table.lines).take(dates.codes >= 0)
+    dated_labels, numeric = dated.columns[: len(labels)], dated.columns[len(labels) :]
+    spare = [column for column in numeric[: None if named.actual else -1][:8] if may_be_id(column)]
+    chosen = [dated.find(column.name, "--series") for column in series]
+    shape = find_shape(dated_labels, spare, chosen, dates, scenario, notes)
 
-    free = [column for column in rows.columns[len(labels) :] if column not in shape.keys]
-    one_only = bool(keys or shape.transactions or scenario)
-    chosen = choose_values(free, named, one_only, notes)
-    values = Values(*([table.find(column.name, "--value") for column in part] for part in chosen))
-    layout = Layout(
-        table,
-        dates,
-        values,
-        _value_name(table, values, labels, keys),
-        labels,
-        scenario,
-        headings,
-        own_keys,
-        keys,
-        shape.transactions,
-    )
+    free = [column for column in numeric if column.name not in {key.name for key in shape.own_keys}]
+    found = choose_values(free, named, bool(shape.keys or shape.transactions or scenario), notes)
+    values = Values(*([table.find(column.name, "--value") for column in part] for part in found))
+    value_name = _value_name(table, values, labels, shape.keys)
+    layout = Layout(table, dates, values, value_name, labels, scenario, headings, *shape)
     _describe(layout, notes)
     return layout
 
@@ -93,7 +80,7 @@ def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[lis
     repeat = int(dated.sum()) > len(dates.spacing.days)
     labels, numeric = [], []
     for column in table.columns[: -1 if table.origins else None]:
-        if column in dates.related and column not in series:
+        if (column in dates.related or (repeat and _tells_the_time(column))) and column not in series:
             continue
         part = column if dated.all() or not dated.any() else column.take(dated)
         kind = kind_of_column(part)
@@ -106,6 +93,13 @@ def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[lis
         elif kind is Kind.NUMBERS:
             numeric.append(column)
     return labels, numeric
+
+
+def _tells_the_time(column: Column) -> bool:
+    """Hours of the day are neither series nor amounts: their rows are summed into days."""
+    if words.CLOCK.match(column.name) and not column.name.lower().endswith("s"):
+        return True
+    return all(re.fullmatch(r"\d\d?:\d\d.*|", text) for text in column.sample.labels.texts)
 
 
 def _marks_scenarios(column: Column) -> bool:
@@ -142,24 +136,6 @@ def _filled(table: Table, dates: Dates, labels: list[Column], notes: list[str]) 
     ordered = [column for column in table.columns if column in labels or column is dates.columns[-1]]
     outer = [column for column in ordered[:-1] if column in labels]
     return fill_outline(outer, dates.codes >= 0, notes) + labels[len(outer) :]
-
-
-def _shape(rows: Table, label_count: int, dates: Dates, scenario: Column | None, has_value: bool) -> Shape:
-    labels, numeric = rows.columns[:label_count], rows.columns[label_count:]
-    dated, spacing = dates.codes >= 0, dates.spacing
-    periods = spacing.calendar.positions(spacing.days).astype(np.int32)[dates.codes[dated]]
-    slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
-    spare = [
-        c
-        for c in numeric[: None if has_value else -1][:8]
-        if not words.MEASURE.within(c.name) and whole_numbers(c)
-    ]
-    return find_shape(labels, spare, periods, slots, spacing)
-
-
-def _is_currency(column: Column) -> bool:
-    """Transactions in several currencies are several series, whatever else they are."""
-    return words.CURRENCY.within(column.name) and len(set(column.labels.texts) - {""}) > 1
 
 
 def _value_name(table: Table, values: Values, labels: list[Column], keys: list[Column]) -> str:

@@ -13,8 +13,8 @@ from hindsheet.reading.limits import MAX_MAGNITUDE
 from hindsheet.reading.table import Cell, Codes, Column, Floats, Labels, compact, encode, text_of
 
 _MISSING = re.compile(
-    r"|[-–—.*?:x…]+|: [a-z]+|n\.?/?[admv]\.?|nan|nat|<na>|null|none|nil|missing|tb[cd]|\\n|\((?:na|x|d|s|blank)\)"
-    r"|k\.a\.|#[a-z/9]+[!?]?",
+    r"|[-–—.*?:x…]+|: [a-z]+|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>|null|none|nil|missing|tb[cd]|\\n"
+    r"|\((?:na|x|d|s|blank)\)|#[a-z/9]+[!?]?",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
@@ -25,9 +25,15 @@ _GROUPED = {
     for mark, group in (".,", ",.")
 }
 _LEADING_ZERO = re.compile(r"(?<![\d.,' ])0([.,])\d|^0([.,])\d", re.MULTILINE)
-_CURRENCY_WORD = re.compile(r"[A-Z]{3}|R|Rs\.?|[Kk]r\.?|Fr\.?|zł|Kč|Ft")
+_CURRENCY_WORD = re.compile(
+    r"USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|SEK|NOK|DKK|ISK|PLN|CZK|HUF|RON|BGN|TRY|RUB|UAH|INR|PKR|BRL|MXN"
+    r"|ARS|CLP|COP|PEN|ZAR|NGN|KES|EGP|AED|SAR|QAR|ILS|SGD|HKD|TWD|KRW|THB|MYR|IDR|PHP|VND"
+    r"|R|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.?|zł|Kč|Ft|lei"
+)
+_QUANTITY = re.compile(r"k?g|t|lbs?|oz|m?l|gal|k?m|mi|[kmg]wh?|h|hrs|hours|days|pcs?|ea|units?|stk?", re.I)
 _STATUS = re.compile(r" (?!bn)[bcdefprsu]{1,3}$| ?(?:\*+|\([a-z]\)|\[[a-z]\])$")  # provisional, estimated...
 _SCALE = re.compile(r"k|m|mm|mn|mio|b|bn|tsd|thousands?|millions?|billions?|cr|dr", re.IGNORECASE)
+_WHOLE_FRANCS = re.compile(r"(?<=9)[.,]--?$")
 _TO_SHAPE = str.maketrans("012345678", "9" * 9)
 _TO_ASCII = str.maketrans("−–’\n", "--' ")
 
@@ -80,22 +86,19 @@ def _is_missing(shape: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _form(shape: str) -> _Form | None:
-    match = _NUMBER.fullmatch(shape) if len(shape) <= 128 else None
+    match = _NUMBER.fullmatch(_WHOLE_FRANCS.sub("", shape)) if len(shape) <= 128 else None
     if match is None:
         return None
     after, noted = _STATUS.subn("", match["after"])
-    before, after = match["before"].lstrip("'"), after.removesuffix(",-").removesuffix(".-")
-    signs = "".join(re.findall(r"[-+()]", f"{before}9{after}"))
-    before, after = (re.sub(r"[-+()]", "", side).strip() for side in (before, after))
-    spaced_word = after.isalpha() and match["after"].startswith(" ") and len(after) <= 8
-    if (before and not is_unit(before)) or (
-        after and not (is_unit(after) or spaced_word or _SCALE.fullmatch(after))
-    ):
+    signs = "".join(re.findall(r"[-+()]", match["before"] + after))
+    before, after = (re.sub(r"[-+()']", "", side).strip() for side in (match["before"], after))
+    if before and not (is_unit(before) and (len(before) > 1 or not match["before"].isalpha())):
+        return None  # R 500 is rand, but R500 is as likely an id
+    spaced = match["after"].startswith(" ")
+    if after and not (is_unit(after) or _SCALE.fullmatch(after) or (spaced and _QUANTITY.fullmatch(after))):
         return None
-    if before.isalpha() and "-" in match["before"][1:] and " " not in match["before"]:
-        return None  # SKU-001 is an id, not minus one SKU
     marks = "".join(mark for mark, pattern in _GROUPED.items() if pattern.fullmatch(match["body"]))
-    if not marks or signs not in ("", "+", "-", "()"):
+    if not marks or signs not in ("", "+", "-", "()") or match["before"] == "R-":
         return None
     sign = -1 if signs in ("-", "()") else 1
     return _Form(slice(*match.span("body")), sign, f"{before} {after}".strip(), marks, bool(noted))
@@ -193,8 +196,8 @@ def _decimal_mark(
     decided = decided or usual
     if decided is None:
         raise InputError(
-            f"{place(example)}: the '{seen}' in '{texts[example]}' could mark decimals or thousands, and no "
-            "other cell shows which. Save the file as xlsx, or without thousands separators or with two decimals."
+            f"{place(example)}: the '{seen}' in '{texts[example]}' could mark decimals or thousands, and "
+            "no other cell shows which. Save the file as xlsx, or with two decimals or no thousands marks."
         )
     role = "decimals" if decided == seen else "thousands"
     return (

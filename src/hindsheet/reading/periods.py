@@ -13,17 +13,22 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.spacing import evenness
 from hindsheet.reading.spelling import ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
-from hindsheet.reading.table import Column, Labels, encode, first_rows, text_of
+from hindsheet.reading.table import Column, Labels, compact, encode, first_rows, text_of
 
 Stamps = list[Stamp | None]
 _IN_FIGURES = re.compile(r"\D*\d\d?[-/. ]\d\d?[-/. ]\d\d(\d\d)?(?!\d)")
-_GRAINS = ("day", "week", "month", "period", "quarter", "year")
+GRAINS = ("day", "week", "month", "period", "quarter", "year")
 _GRAINS_OF = {
     "weekly": ["week"],
     "monthly": ["month", "period"],
     "quarterly": ["quarter"],
     "yearly": ["year"],
 }
+_COUNTED_BY_HEADER = (
+    (words.WEEK, r"((?:19|20)\d\d)[-/. ]?(\d\d)", "W"),
+    (words.QUARTER, r"((?:19|20)\d\d)[-/. ]?([1-4])", "Q"),
+    (words.PERIOD, r"((?:19|20)\d\d)[-/. ]?(0\d|1[0-3])", "P"),
+)
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -34,37 +39,37 @@ class Periods(NamedTuple):
 
 
 def date_labels(column: Column) -> Labels:
-    """The column as text, with times of day gone so that a day is one distinct text."""
+    """The column as text, one text to a period, and spelled out where only the header says what it counts."""
+    labels = _without_times(column).labels
+    for vocabulary, pattern, marker in _COUNTED_BY_HEADER:
+        if vocabulary.within(column.name):
+            found = {text: match for text in labels.texts if (match := re.fullmatch(pattern, text))}
+            years, numbers = ({int(match[part]) for match in found.values()} for part in (1, 2))
+            # Under "Period", 2024-03 is March unless the year goes on to a thirteenth.
+            if marker != "P" or ({12, 13} <= numbers and 2 * len(years) < len(found)):
+                spelt = {text: f"{match[1]} {marker}{match[2]}" for text, match in found.items()}
+                return labels._replace(texts=[spelt.get(text, text) for text in labels.texts])
+    return labels
+
+
+def _without_times(column: Column) -> Column:
     sample = column.sample.labels.texts
-    if column.cells.dtype != object:
-        return (
-            Column(column.name, _whole_days(column.cells), column.codes).labels
-            if _are_serials(sample)
-            else column.labels
-        )
-    starts = {found.start() for text in sample if (found := TIME_OF_DAY.search(text))}
-    if not starts:
-        return column.labels
-    cells = column.cells.tolist()
-    if len(starts) == 1 and all(TIME_OF_DAY.search(text) for text in sample):
-        width = starts.pop()  # slicing is several times faster than the pattern
-        days = [
-            cell[:width] if isinstance(cell, str) and cell[width + 3 : width + 4] == ":" else cell
+    if all(re.fullmatch(r"\d{5}(\.\d+)?|", text) for text in sample) and column.cells.dtype != object:
+        return Column(column.name, np.floor(column.cells), column.codes)
+    times = [TIME_OF_DAY.search(text) for text in sample if ":" in text]
+    if not any(times):
+        return column
+    used, codes = compact(column.codes)
+    cells = column.cells[used].tolist()
+    if len({time.start() if time else 0 for time in times}) == 1 and times[0]:
+        width = times[0].start()  # slicing is several times faster than the pattern
+        cells = [
+            cell[:width] if type(cell) is str and cell[width + 3 : width + 4] == ":" else cell
             for cell in cells
         ]
-        cells, places = encode(days)
-    else:
-        places = np.arange(len(cells))
-    texts, merged = encode(TIME_OF_DAY.sub("", text_of(cell)) for cell in cells)
-    return Column(column.name, np.array(texts, object), merged[places][column.codes]).labels
-
-
-def _are_serials(texts: list[str]) -> bool:
-    return all(re.fullmatch(r"\d{5}(\.\d+)?|", text) for text in texts)
-
-
-def _whole_days(cells: np.ndarray) -> np.ndarray:
-    return np.asarray(np.floor(cells))
+    distinct, places = encode(cells)
+    days = np.array([TIME_OF_DAY.sub("", text_of(cell)) for cell in distinct], object)
+    return Column(column.name, days, places[codes])
 
 
 def stamp_of(text: str) -> Stamp | None:
@@ -86,7 +91,7 @@ def read_periods(
     labels: Labels, header: str, freq: str | None, place: Callable[[int], str], notes: list[str]
 ) -> Periods:
     texts = [_serial_as_date(text) for text in labels.texts]
-    if any(len(new) == 10 != len(old) for new, old in zip(texts, labels.texts, strict=True)):
+    if any("-" in new and "-" not in old for new, old in zip(texts, labels.texts, strict=True)):
         notes.append(f"The numbers in '{header}' were read as serial dates.")
 
     def where(at: int) -> str:
@@ -148,7 +153,7 @@ def _break_tie(days: dict[str, np.ndarray], example: str, header: str, freq: str
 
 
 def _refuse_half_converted(texts: list[str], in_figures: list[Stamp], where: Callable[[int], str]) -> None:
-    """Excel, opening dates of another country, swaps day and month where it can and leaves the rest as text."""
+    """Excel, opening another country's dates, swaps day and month where it can and leaves the rest."""
     converted = [at for at, text in enumerate(texts) if re.fullmatch(r"\d{4}-\d\d-\d\d", text)]
     if (
         len(converted) >= 3
@@ -158,8 +163,8 @@ def _refuse_half_converted(texts: list[str], in_figures: list[Stamp], where: Cal
         swappable = [at for at in converted if texts[at][5:7] != texts[at][8:]]
         if swappable:
             raise InputError(
-                f"{where(swappable[0])} may have its day and month swapped: only dates up to the 12th are real "
-                "dates, and the rest are text. Use the original export, or write all the dates like 2024-01-31."
+                f"{where(swappable[0])} may have its day and month swapped: dates up to the 12th are written "
+                "one way and the rest another. Use the original export, or write them all like 2024-01-31."
             )
 
 
@@ -200,5 +205,5 @@ def one_grain(stamps: Stamps, freq: str | None) -> tuple[Stamps, str]:
     if counts["month"] and len(set(days)) == len(days):  # months, some of them written as dates
         stamps = [s._replace(grain="month", day=1) if s and s.grain == "day" else s for s in stamps]
         counts["month"] += counts.pop("day", 0)
-    enough = [grain for grain in _GRAINS if counts[grain] >= min(3, max(counts.values()))]
+    enough = [grain for grain in GRAINS if counts[grain] >= min(3, max(counts.values()))]
     return stamps, next((grain for grain in _GRAINS_OF.get(freq or "", []) if grain in enough), enough[0])

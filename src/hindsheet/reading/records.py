@@ -41,7 +41,7 @@ def read_records(layout: Layout, notes: list[str]) -> Records:
         return _column_per_series(actual, numbers, ledger)
     summable = _leave_out_totals(layout, ledger, compared)
     groups = _groups(layout, layout.keys)
-    limits.check(groups.count, limits.MAX_SERIES, "series")
+    limits.check(groups.size, limits.MAX_SERIES, "series")
     units = _units(table, actual[0], numbers[0], groups, ledger.filled())
     summable &= len(units) <= 1 and not any(
         _differs(column, ledger) for column in layout.labels if words.UNIT.within(column.name)
@@ -68,7 +68,8 @@ def _numbers(layout: Layout, column: Column, notes: list[str]) -> Numbers:
         more = f" (and {words.counted(len(bad) - 1, 'more cell')} like it)" if len(bad) > 1 else ""
         text = column.take(bad[:1]).labels.at(0)
         raise InputError(
-            f"{place(int(bad[0]))}: '{text[:60]}' is not a number like the others{more}. Correct it or leave it empty."
+            f"{place(int(bad[0]))}: '{text[:60]}' is not a number like the others{more}. "
+            "Correct it or leave it empty."
         )
     if numbers.remark:
         notes.append(f"Column '{column.name}' {numbers.remark}.")
@@ -117,7 +118,9 @@ def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats
     values = np.nan_to_num(ledger.values[0])
     if layout.own_keys:
         groups = _groups(layout, layout.own_keys)
-        totals, summable = find_totals(groups.labels, np.bincount(groups.codes, values), trust_labels=True)
+        totals, summable = find_totals(
+            groups.labels, np.bincount(groups.codes, values).astype(np.float64, copy=False), trust_labels=True
+        )
         rows = totals[groups.codes]
         detail = (
             words.listed([name for name, total in zip(groups.names(), totals, strict=True) if total])
@@ -158,19 +161,14 @@ def _units(table: Table, column: Column, numbers: Numbers, groups: Groups, rows:
     units = numbers.units
     if not any(units.texts):
         return []
-    scaled = any(map(is_scale, units.texts))
-    spots = np.flatnonzero(rows & (units.where(bool) | scaled))
-    count = int(groups.codes.max()) + 1
-    first = (
-        spots[np.minimum(first_rows(groups.codes[spots], count), len(spots) - 1)][groups.codes[spots]]
-        if len(spots)
-        else spots
-    )
-    mixed = np.flatnonzero(units.codes[spots] != units.codes[first])
+    spots = np.flatnonzero(rows & (units.where(bool) | any(map(is_scale, units.texts))))
+    series = groups.codes[spots]
+    first = spots[first_rows(series, groups.size)[series]]
+    mixed = np.flatnonzero(units.codes[spots] != units.codes[first])[:1]
     if len(mixed):
-        one, other = (column.take(at[mixed[:1]]).labels.at(0) for at in (spots, first))
+        one, other = (column.take(at[mixed]).labels.at(0) for at in (spots, first))
         raise InputError(
-            f"{table.place(int(spots[mixed[0]]), column)}: '{one}' is not in the same unit as '{other}' in row "
-            f"{table.lines[first[mixed[0]]]}. Write a series in one unit, with a minus sign for negatives."
+            f"{table.place(int(spots[mixed[0]]), column)}: '{one}' is not in the same unit as '{other}' in "
+            f"row {table.lines[first[mixed[0]]]}. Write a series in one unit, with minus signs for negatives."
         )
     return [units.texts[code] for code in np.unique(units.codes[spots]).tolist()]

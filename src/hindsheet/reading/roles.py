@@ -48,11 +48,15 @@ def whole_numbers(column: Column) -> bool:
     return not any(re.search(r"\d[.,](?!0$)\d|^-|^\(", text) for text in column.sample.labels.texts)
 
 
+def may_be_id(column: Column) -> bool:
+    return whole_numbers(column) and not (words.MEASURE.within(column.name) or words.RATE.within(column.name))
+
+
 def is_identifier(column: Column, periods_repeat: bool) -> bool:
-    """Numbers that name things. A column called Store may as well hold a channel's sales, unless it repeats."""
+    """Numbers that name things. A column called Store may hold a channel's sales, unless they repeat."""
     if not words.IDENTIFIER.ends(column.name) and not words.DOCUMENT.match(column.name):
         return False
-    if not whole_numbers(column):
+    if not whole_numbers(column) and all(is_number(t) or is_missing(t) for t in column.sample.labels.texts):
         return False
     if _SURE_ID.ends(column.name) or words.DOCUMENT.within(column.name):
         return True
@@ -61,12 +65,12 @@ def is_identifier(column: Column, periods_repeat: bool) -> bool:
 
 
 def choose_values(numeric: list[Column], named: Values, one_only: bool, notes: list[str]) -> Values:
-    """The columns of actuals and of forecasts. `one_only` says that the rows, not the columns, are the series."""
+    """The columns of actuals and of forecasts. With `one_only`, the columns cannot each be a series."""
     if named.actual:
         return named
     if not numeric:
         raise InputError(
-            "No column holds numbers to forecast. If one should, name it with --value to see why not."
+            "No column holds numbers to forecast. Name one with --value to see what is wrong with it."
         )
     candidates = numeric
     for is_decoy in (_is_counter, _is_flag, _is_rate, _is_comparison):
@@ -88,11 +92,12 @@ def choose_values(numeric: list[Column], named: Values, one_only: bool, notes: l
         candidates = said
     if len(candidates) > 1 and (one_only or named.compared):
         raise InputError(
-            f"Several columns could be the value: {words.listed([c.name for c in candidates])}. Name one with --value."
+            f"Several columns could be the value: {words.listed([c.name for c in candidates])}. "
+            "Name one with --value."
         )
     if plans and len(candidates) == 1 and not named.compared:
         notes.append(
-            f"Taken as your own forecasts to compare, not as actuals: {words.listed([c.name for c in plans])}."
+            f"Compared as your own forecasts, and not actuals: {words.listed([c.name for c in plans])}."
         )
         return Values(candidates, plans)
     return Values(candidates, named.compared)

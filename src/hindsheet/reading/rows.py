@@ -80,8 +80,8 @@ def refuse_second_table(table: Table, dates: Dates, values: list[Column], number
         )
         if heading != values[0].name or starts_again:
             raise InputError(
-                f"A second table starts at row {table.lines[row]}, headed '{heading}'. Give each table its own file "
-                "or sheet (--sheet), or join them with a column that names each series (--series)."
+                f"A second table starts at row {table.lines[row]}, headed '{heading}'. Give each table its "
+                "own file or sheet (--sheet), or join them with a column that names each series (--series)."
             )
 
 
@@ -103,8 +103,8 @@ def leave_out_undated(
     if misspelt.any():
         row = int(rows[misspelt.argmax()])
         raise InputError(
-            f"{table.place(row, dates.columns[-1])}: '{dates.labels.at(row)}' is not a date or period like the others. "
-            "Correct it or delete the row."
+            f"{table.place(row, dates.columns[-1])}: '{dates.labels.at(row)[:60]}' is not a date or period "
+            "like the others. Correct it or delete the row."
         )
     for chosen, reason in ((total, "total rows"), (~total, "rows without a date")):
         mask = np.zeros(len(dated), bool)

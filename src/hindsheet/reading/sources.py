@@ -13,7 +13,7 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def open_table(source: object, sheet: str | None, notes: list[str]) -> tuple[str, Table]:
-    """The source's name and its table. Each kind of source imports its own libraries, which are slow to load."""
+    """The source's name and its table. Libraries are slow to load, so each kind imports its own."""
     if not isinstance(source, str | os.PathLike):
         from hindsheet.reading.frames import read_frame
 
@@ -38,7 +38,7 @@ def _grid(path: Path, sheet: str | None, notes: list[str]) -> Grid:
         from hindsheet.reading.delimited import read_delimited
 
         _refuse_sheet(sheet, "a text file")
-        return read_delimited(path.read_bytes())
+        return read_delimited(path.read_bytes(), notes)
     from hindsheet.reading.workbook import check_extent, read_workbook
 
     if signature == _ZIP:

@@ -48,30 +48,28 @@ def spacing_of_months(days: Days, prefix: str = "") -> Spacing:
 def _by_whole_weeks(days: Days, starts: bool) -> Spacing | None:
     """Retail calendars: periods of whole weeks that drift against the months."""
     gaps = np.diff(days)
-    weeks = gaps // 7
     if len(gaps) < 3 or np.any(gaps % 7) or gaps.min() < 28:
         return None
-    if np.mean(weeks == 4) > 0.85:
-        if np.any(weeks % 4):  # a fifty-third week: count the periods, and name them as a fiscal year's
-            calendar = Calendar.containing("fiscal thirteenths", int(days[0]) + (14 if starts else -14))
-            return Spacing(
-                calendar,
-                calendar.days_at(_counted(gaps, 28)),
-                note="The dates are four weeks apart, thirteen periods to a year.",
-            )
-        return Spacing(
-            Calendar("four-week periods", int(days[0])),
-            days,
-            note="The dates are four weeks apart, thirteen periods to a year.",
-        )
+    inside = days + (14 if starts else -14)
+    if np.mean(gaps % 28 == 0) > 0.85 and np.median(gaps) == 28:
+        return _by_four_weeks(days, int(inside[0]))
     size = min(_BY_MONTHS, key=lambda size: abs(np.log(np.median(gaps) / (30.44 * size))))
     counts = _counted(gaps, 30.44 * size)
     if np.mean(np.diff(counts) == 1) < 0.75 or np.any(np.diff(counts) == 0):
         return None
-    middles = month_of(days + (14 if starts else -14)) // size
-    nominal = first_day_of((counts + int(np.median(middles - counts))) * size)
-    note = f"The dates {'start' if starts else 'end'} periods of whole weeks, which were read as consecutive {_BY_MONTHS[size]}."
-    return Spacing(Calendar.containing(_BY_MONTHS[size], int(nominal[0])), nominal, note=note)
+    nominal = first_day_of((counts + int(np.median(month_of(inside) // size - counts))) * size)
+    scheme = _BY_MONTHS[size]
+    note = f"The dates {'start' if starts else 'end'} runs of whole weeks, read as consecutive {scheme}."
+    return Spacing(Calendar.containing(scheme, int(nominal[0])), nominal, note=note)
+
+
+def _by_four_weeks(days: Days, inside_first: int) -> Spacing:
+    note = "The dates are four weeks apart, thirteen periods to a year."
+    if not np.any(np.diff(days) % 28):
+        return Spacing(Calendar("four-week periods", int(days[0])), days, note=note)
+    # After a fifty-third week no fixed step fits, so the periods are counted and named as a fiscal year's.
+    calendar = Calendar.containing("fiscal thirteenths", inside_first)
+    return Spacing(calendar, calendar.days_at(_counted(np.diff(days), 28)), note=note)
 
 
 def _counted(gaps: Days, length: float) -> Days:

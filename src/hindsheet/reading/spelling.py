@@ -43,9 +43,7 @@ _LEAD_IN = re.compile(
     r"|(?:week|month|quarter|year|period) (?:end(?:ing|ed)|of|commencing|beginning|starting))"
 )
 _RANGE = re.compile(r"(.{8,}?)(?: - | – | to |/(?=\d{4}-))(.{8,})")
-_FISCAL_YEAR = re.compile(
-    r"(?:fy|fiscal(?: year)?) ?'?(?:(?:\d\d){1,2}[/-](?=\d\d(?!\d)|\d{4})(?=1[4-9]|[2-9]))?(\d{4}|\d\d)(?!\d)"
-)
+_FISCAL_YEAR = re.compile(r"(?:fy|fiscal(?: year)?) ?'?(\d{4}|\d\d)(?!\d)(?:([/-])(\d{4}|\d\d)(?!\d))?")
 _SPLIT_YEAR = re.compile(r"(?<![\d/.-])(\d{4})[/-](\d{4}|\d\d)(?![\d/.-])")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[^\s\-/.,'’_]")
 
@@ -138,7 +136,7 @@ def _checked(stamp: Stamp) -> Stamp | None:
 @lru_cache(maxsize=1 << 15)
 def _tokens(text: str) -> tuple[str, tuple[int, ...], bool] | None:
     """The cell's shape, its numbers, and whether it names a fiscal year."""
-    text = fold(text)
+    text = re.sub(r" ?\[\w+\]$", "", fold(text))  # a code or footnote, as in 2020 [YR2020]
     if span := _RANGE.fullmatch(text):
         text = span[1]
     text, fiscal = _fiscal_year_as_figures(_LEAD_IN.sub("", TIME_OF_DAY.sub("", text)))
@@ -166,8 +164,10 @@ def _tokens(text: str) -> tuple[str, tuple[int, ...], bool] | None:
 def _fiscal_year_as_figures(text: str) -> tuple[str, bool]:
     """Rewrite FY24 and 2023/24 as the year in which they end. 2011/12 alone could be a month, and stays."""
     if named := _FISCAL_YEAR.search(text):
-        year = int(named[1])
-        return text.replace(named[0], f" {_full_year(year) if year < 100 else year} ").strip(), True
+        year, rest = int(named[1]), text[named.end(1) :]
+        if named[3] and int(named[3]) % 100 == (year + 1) % 100 and (named[2] == "/" or int(named[3]) > 13):
+            year, rest = year + 1, text[named.end() :]
+        return f"{text[: named.start()]} {_full_year(year) if year < 100 else year} {rest}".strip(), True
     split = _SPLIT_YEAR.search(text)
     if split and int(split[2]) in (int(split[1]) + 1, (int(split[1]) + 1) % 100):
         could_be_month = split[0] == text and 1 <= int(split[2]) <= 12

@@ -8,7 +8,6 @@ from hindsheet.errors import InputError
 from hindsheet.reading import limits
 from hindsheet.reading.calendar import FREQUENCIES, Calendar, Days, scheme_for
 from hindsheet.reading.layout import Layout
-from hindsheet.reading.ledger import Ledger
 from hindsheet.reading.records import Records
 from hindsheet.reading.table import Codes, Floats, Mask, compact
 
@@ -107,42 +106,48 @@ def _refuse_stray_year(layout: Layout, days: Days) -> None:
             dates = layout.dates
             row = int(np.argmax((dates.codes >= 0) & (dates.spacing.days[dates.codes] == stray)))
             raise InputError(
-                f"{layout.table.place(row, dates.columns[-1])}: '{dates.labels.at(row)}' is {gaps[at] / 365.25:,.1f} "
-                "years from the other dates. Correct its year or delete the row."
+                f"{layout.table.place(row, dates.columns[-1])}: '{dates.labels.at(row)}' is "
+                f"{gaps[at] / 365.25:,.1f} years from the other dates. Correct its year or delete the row."
             )
 
 
-def leave_out_unfinished(
-    layout: Layout, ledger: Ledger, timeline: Timeline, through: str | None
-) -> int | None:
-    """Drop what follows --through, and a first or last period that is only partly covered. Returns the former's position."""
-    calendar, source = timeline.calendar, timeline.source
-    days = _days_of(layout, ledger.filled())
-    closed = None if through is None else _position_of(through, calendar)
+def leave_out_unfinished(layout: Layout, records: Records, timeline: Timeline, closed: int | None) -> None:
+    """Drop actuals after the last closed period, and a first or last period that is only partly covered."""
+    calendar, ledger = timeline.calendar, records.ledger
     if closed is not None:
         ledger.leave_out(timeline.positions > closed, f"periods after {calendar.label(closed)}", "--through")
-    if not timeline.summed or not len(days):
-        return closed
+    if not timeline.summed:
+        return
+    for forecast in records.compared.values():
+        edges = _partial_edges(layout, timeline, _days_of(layout, ~np.isnan(forecast)))
+        forecast[np.isin(timeline.positions, [edge for edge in edges if edge not in (None, closed)])] = np.nan
+    days = _days_of(layout, ledger.filled())
+    first, last = _partial_edges(layout, timeline, days)
+    if first is not None:
+        detail = f"{calendar.label(first)}: the data starts on {days.astype('datetime64[D]')[0]}"
+        ledger.leave_out(timeline.positions == first, "a first period that is only partly covered", detail)
+    if last is not None and last != closed:
+        label, stop = calendar.label(last), days.astype("datetime64[D]")[-1]
+        detail = f"{label}: the data stops on {stop}; --through '{label}' keeps it"
+        ledger.leave_out(timeline.positions == last, "an unfinished last period", detail)
+
+
+def _partial_edges(layout: Layout, timeline: Timeline, days: Days) -> list[int | None]:
+    """The first and the last period of these days, each if it has room for one more of them."""
+    if not len(days):
+        return [None, None]
+    calendar, source = timeline.calendar, timeline.source
     steps = np.unique(source.positions(days))
-    # A quiet spell at either end says nothing if spells as long are usual in between.
-    quiet = int(np.quantile(np.diff(steps), 0.98, method="lower")) if len(steps) > 1 else 1
-    if source.frequency != "daily" and not layout.dates.spacing.unsupported:
-        quiet = 1
+    quiet = 1
+    if len(steps) > 1 and (source.frequency == "daily" or layout.dates.spacing.unsupported):
+        # A quiet spell at either end says nothing if spells as long are usual in between.
+        quiet = int(np.quantile(np.diff(steps), 0.98, method="lower"))
     own = calendar.positions(source.days_at(steps[[0, -1]])).tolist()
-    beyond = calendar.positions(source.days_at(steps[[0, -1]] + [-quiet, quiet])).tolist()
-    if own[0] == beyond[0]:
-        detail = f"{calendar.label(own[0])}: the data starts on {np.datetime64(int(days[0]), 'D')}"
-        ledger.leave_out(timeline.positions == own[0], "a first period that is only partly covered", detail)
-    if own[1] == beyond[1] and closed is None:
-        label = calendar.label(own[1])
-        detail = (
-            f"{label}: the data stops on {np.datetime64(int(days[-1]), 'D')}; --through '{label}' keeps it"
-        )
-        ledger.leave_out(timeline.positions == own[1], "an unfinished last period", detail)
-    return closed
+    beyond = calendar.positions(source.days_at(np.array([steps[0] - quiet, steps[-1] + quiet]))).tolist()
+    return [period if period == next_one else None for period, next_one in zip(own, beyond, strict=True)]
 
 
-def _position_of(through: str, calendar: Calendar) -> int:
+def last_closed(through: str, calendar: Calendar) -> int:
     try:
         closed = calendar.index_of(through)
     except InputError as error:

@@ -75,10 +75,12 @@ RATE = Words(
 )
 EXTENDED = Words("total extended line")
 FLAG = Words("flag is has promo(tion)? holiday dummy")
-COUNTER = Words("index idx row n t # no nr seq(uence)? unnamed_[0-9]+ column_1")
+COUNTER = Words("index idx row seq(uence)? unnamed_[0-9]+ column_1")
+CLOCK = Words("hours? hr hh minute time time_of_day stunde uhrzeit heure hora")
 IDENTIFIER = Words(
     "id ids key code no nr nbr num number # sku item product store shop dept department account customer "
-    "branch site plant region cent(er|re) zip postcode ean upc material line ref(erence)? series konto artikel"
+    "branch site plant region cent(er|re) zip postcode ean upc material line ref(erence)? series "
+    "konto artikel"
 )
 DOCUMENT = Words("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
 UNIT = Words("units? uom currency ccy curr measures? metrics? indicator variable kpi wahrung einheit devise")
@@ -88,6 +90,9 @@ TITLE = Words("title name description series")
 
 
 def names_a_period(header: str) -> bool:
+    """True of `Order date` and `Month`, but not of `Sick days` or `Visits per month`."""
+    if re.search(r". (?:days|weeks|months|years)$|. per |to date", plain(header)):
+        return False
     return any(words.within(header) for words in (DATE, YEAR, QUARTER, MONTH, WEEK, DAY, PERIOD))
 
 
