@@ -7,94 +7,66 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from hindsheet.errors import HindsheetError, InputError
 from hindsheet.version import VERSION
 
 _MOST_LISTED = 50
 _SUFFIX = "_backtest"
-
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-
-
-def _option(metavar: str, words: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=words, show_default=False)
-
-
-Output = Annotated[Path | None, _option("OUT.xlsx", "The workbook to write.", "-o", "--output")]
-Compare = Annotated[list[str] | None, _option("COL", "A forecast of your own, to score beside the methods.")]
-Unit = Annotated[str | None, _option("TEXT", "The unit to show, such as $ or units.")]
-Template = Annotated[
-    str | None, _option("NAME|FILE", "default, classic, demand, or a TOML file of your own.")
-]
-Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 _FREQUENCIES = "daily, weekly, monthly, quarterly or yearly"
+_PATH = click.Path(path_type=Path, readable=False)
+
+_output = click.option("-o", "--output", type=_PATH, metavar="OUT.xlsx", help="The workbook to write.")
+_compare = click.option(
+    "--compare", multiple=True, metavar="COL", help="A forecast of your own to score. Repeatable."
+)
+_unit = click.option("--unit", metavar="TEXT", help="The unit to show, such as $ or units.")
+_template = click.option("--template", metavar="NAME|FILE", help="default, classic, demand, or a TOML file.")
+_force = click.option("--force", is_flag=True, help="Replace an existing file.")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"hindsheet {VERSION}")
-        raise typer.Exit
-
-
-@app.callback()
-def _hindsheet(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(VERSION, prog_name="hindsheet", message="%(prog)s %(version)s")
+def app() -> None:
     """Turn a file of history into a live Excel workbook that backtests, scores and forecasts."""
 
 
-@app.command()
+@app.command(short_help="Build the workbook from a file of history.")
+@click.argument("source", type=_PATH, metavar="INPUT")
+@_output
+@click.option("--date", multiple=True, metavar="COL", help="The period column. Repeat it for year and month.")
+@click.option("--value", metavar="COL", help="The column to forecast.")
+@click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart. Repeatable.")
+@_compare
+@click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
+@click.option("--freq", metavar="F", help=f"Sum to {_FREQUENCIES} periods.")
+@click.option("--gaps", metavar="zero|missing", help="What an absent row means.")
+@click.option("--through", metavar="PERIOD", help="The last closed period, such as 2024-12.")
+@click.option("--holdout", type=int, metavar="N", help="Periods to hold back for the test.")
+@click.option("--horizon", type=int, metavar="N", help="Periods to forecast.")
+@click.option("--methods", metavar="A,B", help="Only these methods.")
+@click.option("--metric", metavar="NAME", help="The metric that ranks the methods.")
+@_unit
+@_template
+@click.option("--excel-ets", is_flag=True, default=None, help="Add Excel's FORECAST.ETS for comparison.")
+@click.option("--forecast-csv", type=_PATH, metavar="FILE", help="Also write the forecasts as a flat CSV.")
+@_force
+@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 def build(
-    source: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="CSV, TSV, xlsx, or a hindsheet workbook.", readable=False)
-    ],
-    output: Output = None,
-    date: Annotated[
-        list[str] | None, _option("COL", "The period column. Repeat it for year and month.")
-    ] = None,
-    value: Annotated[str | None, _option("COL", "The column to forecast.")] = None,
-    series: Annotated[
-        list[str] | None, _option("COL", "A column that tells series apart. May be repeated.")
-    ] = None,
-    compare: Compare = None,
-    sheet: Annotated[str | None, _option("NAME", "The sheet of an xlsx file.")] = None,
-    freq: Annotated[str | None, _option("F", f"Sum to {_FREQUENCIES} periods.")] = None,
-    gaps: Annotated[str | None, _option("zero|missing", "What an absent row means.")] = None,
-    through: Annotated[str | None, _option("PERIOD", "The last closed period, such as 2024-12.")] = None,
-    holdout: Annotated[int | None, _option("N", "Periods to hold back for the test.")] = None,
-    horizon: Annotated[int | None, _option("N", "Periods to forecast.")] = None,
-    methods: Annotated[str | None, _option("A,B", "Only these methods.")] = None,
-    metric: Annotated[str | None, _option("NAME", "The metric that ranks the methods.")] = None,
-    unit: Unit = None,
-    template: Template = None,
-    excel_ets: Annotated[
-        bool, typer.Option("--excel-ets", help="Add Excel's FORECAST.ETS for comparison.")
-    ] = False,
-    forecast_csv: Annotated[Path | None, _option("FILE", "Also write the forecasts as a flat CSV.")] = None,
-    force: Force = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    source: Path, output: Path | None, forecast_csv: Path | None, force: bool, as_json: bool, **options: Any
 ) -> None:
-    """Build the workbook from a file of history."""
-    from hindsheet.api import backtest
-    from hindsheet.delivery import Delivery
-
+    """Build the workbook from INPUT: a CSV, TSV or xlsx file, or a workbook that hindsheet made."""
     output = output or Path(f"{source.stem.removesuffix(_SUFFIX)}{_SUFFIX}.xlsx")
     with _reported():
+        from hindsheet.api import backtest
+        from hindsheet.delivery import Delivery
+
         delivery = Delivery(source, output, forecast_csv, force=force)
         with _progress_bar() as progress:
-            result = backtest(
-                source, date=date, value=value, series=series, compare=compare, sheet=sheet, freq=freq,
-                gaps=gaps, through=through, holdout=holdout, horizon=horizon, methods=methods, metric=metric,
-                unit=unit, template=template, excel_ets=excel_ets or None, progress=progress,
-            )  # fmt: skip
+            result = backtest(source, progress=progress, **options)
             delivery.write(result)
         if as_json:
             import json
@@ -106,16 +78,19 @@ def build(
 
 
 @app.command()
-def verify(
-    workbook: Annotated[Path, typer.Argument(metavar="WORKBOOK", help="An xlsx file.", readable=False)],
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="How long LibreOffice may take.")
-    ] = 600,
-) -> None:
-    """Recalculate a workbook in LibreOffice and compare with its stored values."""
-    from hindsheet import api
-
+@click.argument("workbook", type=_PATH)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=600,
+    metavar="SECONDS",
+    help="How long LibreOffice may take.",
+)
+def verify(workbook: Path, timeout: float) -> None:
+    """Recalculate in LibreOffice and compare with the stored values."""
     with _reported():
+        from hindsheet import api
+
         outcome = api.verify(workbook, timeout=timeout)
     for difference in outcome.differences[:_MOST_LISTED]:
         print(difference)
@@ -124,26 +99,27 @@ def verify(
             f"{len(outcome.differences):,} of {outcome.checked:,} formula cells differ from their stored "
             "values."
         )
-        raise typer.Exit(1)
+        sys.exit(1)
     print(f"All {outcome.checked:,} formula cells recalculate to their stored values.")
 
 
 @app.command()
-def blank(
-    output: Output = None,
-    freq: Annotated[str, typer.Option(metavar="F", help=f"{_FREQUENCIES.capitalize()}.")] = "monthly",
-    start: Annotated[str | None, _option("PERIOD", "The first period, such as 2022-01.")] = None,
-    compare: Compare = None,
-    unit: Unit = None,
-    template: Template = None,
-    force: Force = False,
-) -> None:
+@_output
+@click.option(
+    "--freq", default="monthly", metavar="F", help=f"{_FREQUENCIES.capitalize()}. Monthly by default."
+)
+@click.option("--start", metavar="PERIOD", help="The first period, such as 2022-01.")
+@_compare
+@_unit
+@_template
+@_force
+def blank(output: Path | None, **options: Any) -> None:
     """Write a workbook to paste history into."""
-    from hindsheet import api
-
-    output = output or Path(f"blank_{freq.lower()}.xlsx")
+    output = output or Path(f"blank_{options['freq'].lower()}.xlsx")
     with _reported():
-        api.blank(output, freq=freq, start=start, compare=compare, unit=unit, template=template, force=force)
+        from hindsheet import api
+
+        api.blank(output, **options)
     print(f"Wrote {output}")
 
 
@@ -154,11 +130,11 @@ def _reported() -> Iterator[None]:
         yield
     except HindsheetError as error:
         print(f"Error: {error}", file=sys.stderr)
-        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+        sys.exit(2 if isinstance(error, InputError) else 1)
     except (KeyboardInterrupt, MemoryError) as stop:
         cause = "Interrupted" if isinstance(stop, KeyboardInterrupt) else "Out of memory"
         print(f"{cause}. No file was left half written.", file=sys.stderr)
-        raise typer.Exit(1) from None
+        sys.exit(1)
 
 
 @contextmanager
@@ -183,6 +159,6 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     try:
-        app()
+        app(prog_name="hindsheet")
     finally:
         gc.freeze()

@@ -10,6 +10,7 @@ import numpy as np
 
 from hindsheet.formula.values import Array
 from hindsheet.model.analysis import Analysis
+from hindsheet.model.backtest import Contender
 from hindsheet.model.flat import Flat, flat_forecast
 from hindsheet.model.portfolio import Portfolio
 from hindsheet.model.workings import NOT_AVAILABLE
@@ -28,13 +29,8 @@ class Result:
 
     def __init__(self, analysis: Analysis, source: Path | None = None) -> None:
         self._analysis = analysis
-        self._model = analysis.model
         self._source = source
         self._names = np.array(analysis.history.names, object)
-        backtest = self._model.backtest
-        headings = Headings(["series", "date", "actual", *self._model.method_names])
-        self._contenders = {method.name: method for method in backtest.methods}
-        self._contenders |= {headings.add(own.name): own for own in backtest.compared}
 
     @property
     def frequency(self) -> str:
@@ -62,7 +58,7 @@ class Result:
     @cached_property
     def holdout(self) -> "DataFrame":
         """series, date, actual, and each method's backtest forecast."""
-        backtest = self._model.backtest
+        backtest = self._analysis.model.backtest
         flat = Flat(self._analysis, backtest.period)
         forecasts = {name: flat.of(contender.forecast) for name, contender in self._contenders.items()}
         return _frame(
@@ -73,7 +69,7 @@ class Result:
     @cached_property
     def forecast(self) -> "DataFrame":
         """series, date, forecast, low, high, and each method's forward forecast."""
-        flat, outlook = flat_forecast(self._analysis), self._model.outlook
+        flat, outlook = flat_forecast(self._analysis), self._analysis.model.outlook
         chosen = {
             column.label.lower(): flat.of(column) for column in (outlook.forecast, outlook.low, outlook.high)
         }
@@ -144,8 +140,15 @@ class Result:
         return Workbook(self._analysis)
 
     @cached_property
+    def _contenders(self) -> dict[str, Contender]:
+        model = self._analysis.model
+        headings = Headings(["series", "date", "actual", *model.method_names])
+        methods = {method.name: method for method in model.backtest.methods}
+        return methods | {headings.add(own.name): own for own in model.backtest.compared}
+
+    @cached_property
     def _facts(self) -> dict[str, list[Any]]:
-        analysis, model = self._analysis, self._model
+        analysis, model = self._analysis, self._analysis.model
         series, selection = model.series, model.selection
         starts = np.array([None, *map(str, analysis.history.calendar.starts(analysis.shape.rows))])
         columns = {
@@ -174,7 +177,7 @@ class Result:
         }
 
     def _forecast_csv(self) -> bytes:
-        analysis, outlook = self._analysis, self._model.outlook
+        analysis, outlook = self._analysis, self._analysis.model.outlook
         flat, keys = flat_forecast(analysis), analysis.history.keys
         figures = (outlook.forecast, outlook.low, outlook.high)
         fixed = ["date", "period", "method", *(column.label.lower() for column in figures)]

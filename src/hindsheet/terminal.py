@@ -19,7 +19,7 @@ from hindsheet.sheets.portfolio_summary import pooled_by_method, pooled_verdict
 
 def _accuracy(workbook: Workbook) -> list[list[str]]:
     """A row per method, under a header, for the series that the workbook opens on."""
-    book, value = workbook.book, workbook.evaluation.scalar
+    book, value = workbook.book, workbook.book.evaluation.scalar
     backtest, winner = book.model.backtest, value(book.model.selection.recommended)
     kinds = {name: METRICS[name].kind for name in book.analysis.metrics if METRICS[name].kind != "square"}
     rows = [["Method", *(book.labelled(name, kind) for name, kind in kinds.items())]]
@@ -41,7 +41,7 @@ def _blocks(workbook: Workbook) -> list[str | list[list[str]]]:
     """Paragraphs and tables, in reading order."""
     book = workbook.book
     blocks: list[str | list[list[str]]] = [one_line(note) for note in book.history.notes]
-    name = one_line(book.analysis.shown_name)
+    name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
         pooled = pooled_by_method(book, Portfolio(book.analysis))
         rows = [

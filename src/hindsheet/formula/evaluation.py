@@ -150,4 +150,6 @@ def _rows(value: Value) -> list[Value]:
 def _full(source: Source, value: Value) -> Value:
     """The value spread over all the source's rows and lanes."""
     rows = source.frame.rows if isinstance(source, Column) else 1
+    if value.number.shape[:SERIES] == (1, rows, source.lanes):
+        return value
     return value.rearranged(lambda array: spread(array, (1, rows, source.lanes, array.shape[SERIES])))

@@ -77,8 +77,10 @@ class Value:
 
     def scalars(self) -> Array:
         """An object array of Python scalars."""
+        if self.number.size == 1 and self.words and (tag := self.tags.item()) >= TEXT:
+            return np.full(self.number.shape, self.words[tag - TEXT], object)
         cells = self.number.astype(object)
-        if self.tag is None:
+        if self.tag is None or not self.tag.any():
             return cells
         tag = spread(self.tag if self.tag.size > 1 else self.tag.reshape(()), cells.shape)
         cells[tag == BLANK] = None
@@ -170,8 +172,11 @@ def joined(values: Sequence[Value], axis: int) -> Value:
 def gather(cells: Value, position: Array) -> Value:
     """The items at 1-based positions. A position outside the range gives an error."""
     inside = (position >= 1) & (position < cells.number.shape[ITEM] + 1)
-    index = np.where(inside, position, 1).astype(np.intp) - 1
-    return with_errors(cells.rearranged(lambda array: np.take_along_axis(array, index, ITEM)), ~inside)
+    index = (position if inside.all() else np.where(inside, position, 1)).astype(np.intp) - 1
+    # One flat index is several times faster than take_along_axis.
+    within_item = np.arange(cells.number[:1].size).reshape(cells.number[:1].shape)
+    flat = index * within_item.size + within_item
+    return with_errors(cells.rearranged(lambda array: array.take(flat)), ~inside)
 
 
 def cell_by_cell(function: Callable[..., Scalar], *values: Value) -> Value:

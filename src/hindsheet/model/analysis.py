@@ -37,7 +37,7 @@ class Analysis:
         self.history = history
         self.settings = settings
         self.progress = progress
-        self._opens_on = opens_on
+        self._asked_series = opens_on
         pace = PACES[history.calendar.frequency]
         filled = history.values.shape[1]
         self.is_blank = filled == 0
@@ -55,7 +55,6 @@ class Analysis:
         self._methods = settings.methods or tuple(METHODS)
         if not self.is_blank:
             self._survey()
-        self.model = self.new_model()
 
     @property
     def is_portfolio(self) -> bool:
@@ -65,6 +64,10 @@ class Analysis:
     def metrics(self) -> tuple[str, ...]:
         return self.settings.metrics or tuple(METRICS)
 
+    @cached_property
+    def model(self) -> Model:
+        return self.new_model()
+
     def new_model(self) -> Model:
         return Model(self._new_series(), self._methods, asked_by_name=bool(self.settings.methods))
 
@@ -72,20 +75,20 @@ class Analysis:
         return self._results[source]
 
     @cached_property
-    def shown(self) -> int:
-        """The series that the workbook opens on: as asked, or the largest that can be tested."""
-        if self._opens_on in self.history.names:
-            return self.history.names.index(self._opens_on)
-        volume = np.nansum(np.abs(self.actuals), axis=1)
-        return (
-            int(np.argmax(np.where(self[self.model.series.test] > 0, volume, -1))) if self.is_portfolio else 0
-        )
+    def opens_on(self) -> str:
+        """The series that the workbook shows first: as asked, or the largest that can be tested."""
+        names = self.history.names
+        if self._asked_series in (*names, total_name(self.history)):
+            return self._asked_series
+        if not self.is_portfolio:
+            return names[0]
+        return names[np.argmax(np.where(self[self.model.series.test] > 0, self.volumes, -1))]
 
-    @property
-    def shown_name(self) -> str:
-        return (
-            self._opens_on if self._opens_on == total_name(self.history) else self.history.names[self.shown]
-        )
+    @cached_property
+    def volumes(self) -> Array:
+        """Each series' total, ignoring signs."""
+        volumes: Array = np.nansum(np.abs(self.actuals), axis=1)
+        return volumes
 
     def _new_series(self) -> Series:
         return Series(self.shape, Inputs(replace(self.settings, holdout=self.holdout)))

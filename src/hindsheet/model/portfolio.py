@@ -42,7 +42,7 @@ class Portfolio:
 
     @cached_property
     def abc(self) -> Array:
-        volume = np.nansum(np.abs(self.analysis.actuals), axis=1)
+        volume = self.analysis.volumes
         order = np.argsort(-volume, kind="stable")
         before = np.empty_like(volume)
         before[order] = (np.cumsum(volume[order]) - volume[order]) / (volume.sum() or 1)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Source
 from hindsheet.formula.values import Array
-from hindsheet.model.analysis import Analysis
 from hindsheet.model.batch import evaluate_all
-from hindsheet.model.metrics import METRICS, score
+from hindsheet.model.metrics import score
+from hindsheet.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -22,22 +23,18 @@ class Rolling:
     """For each method, the origins from which it was closest over the rest of the test."""
 
 
-def roll(analysis: Analysis, index: int) -> Rolling:
-    """The origins take the place of series, so they are all evaluated together."""
-    model = analysis.model
+def roll(model: Model, evaluation: Evaluation) -> Rolling:
+    """For the one series that `evaluation` holds. Origins take the place of series, and run together."""
     series, backtest, selection = model.series, model.backtest, model.selection
-    length, metric = int(analysis[series.test][index]), analysis[selection.metric][index]
-    given: dict[Source, Array] = {
-        series.actual: analysis.actuals[[index]],
-        series.test: np.arange(length, 0.0, -1),
-        selection.metric_number: np.array([list(METRICS).index(metric) + 1.0]),
-    }
+    length, metric = int(evaluation.numbers(series.test)[0]), str(evaluation.scalar(selection.metric))
+    given: dict[Source, Array] = {series.test: np.arange(length, 0.0, -1)}
+    given |= {source: evaluation.numbers(source) for source in (series.actual, selection.metric_number)}
     forecasts = [method.forecast for method in backtest.methods]
-    found = evaluate_all(analysis.shape, given, [backtest.actual, selection.winner, *forecasts])
+    found = evaluate_all(series.shape, given, [backtest.actual, selection.winner, *forecasts])
     actuals = found[backtest.actual].T[:length]
     by_method = np.concatenate([found[forecast].T[:length] for forecast in forecasts])
     scores = score(
-        metric, by_method, np.tile(actuals, (len(forecasts), 1)), analysis[backtest.naive_error][[index]]
+        metric, by_method, np.tile(actuals, (len(forecasts), 1)), evaluation.numbers(backtest.naive_error)
     )
     wins = np.bincount(found[selection.winner].astype(int), minlength=len(forecasts) + 1)[1:]
     return Rolling(metric, scores.reshape(len(forecasts), length).T, np.isfinite(actuals).sum(axis=1), wins)

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from hindsheet.errors import InputError
-from hindsheet.formula.evaluation import Evaluation
 from hindsheet.model.analysis import Analysis
 from hindsheet.model.portfolio import Portfolio
 from hindsheet.sheets.about import about
@@ -47,7 +46,6 @@ class Workbook:
     def __init__(self, analysis: Analysis) -> None:
         self.book = Book(analysis)
         self.words = Words(self.book)
-        self.evaluation = Evaluation()
 
     def sentences(self) -> list[str]:
         """The Summary's verdict, for the series that the workbook opens on."""
@@ -62,7 +60,7 @@ class Workbook:
             words.outlook,
             words.landing,
         ]
-        return [text for cell in cells if (text := str(self.evaluation.scalar(cell)).strip())]
+        return [text for cell in cells if (text := str(self.book.evaluation.scalar(cell)).strip())]
 
     @cached_property
     def content(self) -> bytes:
@@ -70,9 +68,11 @@ class Workbook:
         refuse_if_too_large(book.analysis)
         for fingerprint in book.fingerprints:
             for kept, live in fingerprint.to_record.items():
-                kept.data = self.evaluation.value(live)
+                kept.data = self.book.evaluation.value(live)
         theme = Theme(book.settings.font, book.settings.colours, book.decimals)
-        return write_book(self._pages(), theme, self.evaluation, book.settings.title, book.analysis.progress)
+        return write_book(
+            self._pages(), theme, self.book.evaluation, book.settings.title, book.analysis.progress
+        )
 
     def _pages(self) -> list[Page]:
         book, words, analysis = self.book, self.words, self.book.analysis
@@ -92,7 +92,7 @@ class Workbook:
             kpi(book, words, charts.errors),
             forecast(book, words),
         ]
-        if not analysis.is_blank and analysis[analysis.model.series.test][analysis.shown]:
+        if book.evaluation.scalar(book.model.selection.winner):
             pages.append(lags(book))
         pages.append(about(book))
         placed = {source for page in pages for source in page.places}

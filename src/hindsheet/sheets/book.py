@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hindsheet.formula.evaluation import per_series
+from hindsheet.formula.evaluation import Evaluation, per_series
 from hindsheet.formula.expressions import Cell, Column, Expr, Kind
 from hindsheet.formula.functions import ABS, AND, CASES, FIXED, IF, JOIN
 from hindsheet.model import checks
@@ -31,12 +31,13 @@ class Book:
         self.analysis, self.history, self.settings = analysis, analysis.history, analysis.settings
         self.model = analysis.new_model()
         self.series = self.model.series
+        self.evaluation = Evaluation()
         self.noun = analysis.shape.pace.noun
         self.unit = one_line(self.settings.unit)
         self.check_work = Workings("Scoring", "Checks")
         self.snapshot_work = Workings("Snapshot_Check", "Fingerprints of the data, now and when built")
         self.grids: list[Grid] = []
-        self.selected = Cell("Series", analysis.shown_name, "text", name="Selected_Series")
+        self.selected = Cell("Series", analysis.opens_on, "text", name="Selected_Series")
         self.start = follow_start_date(self.series) if analysis.is_blank else None
         self._name_columns()
         self._size_figures()

@@ -80,7 +80,7 @@ def _settings(book: Book, page: Page, column: int) -> None:
     test_rule = _whole_number(most, f"Type 1 to {most}. For a longer test, build again with --holdout.")
     test_help = f"The latest {book.noun}s, held back: 1 to {most}"
     if book.analysis.holdout is None:
-        test_help += ". Auto: at most a third"
+        test_help = f"1 to {most}. Auto: at most a third of the history"
         test_rule = one_of(AUTO, *map(str, range(1, most + 1)))
     percent = {
         "validate": "decimal",

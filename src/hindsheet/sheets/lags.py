@@ -14,10 +14,9 @@ _HEADER_ROW = 5
 
 
 def lags(book: Book) -> Page:
-    analysis = book.analysis
-    rolling = roll(analysis, analysis.shown)
+    rolling = roll(book.model, book.evaluation)
     kind, origins = METRICS[rolling.metric].kind, len(rolling.counts)
-    title = f"Accuracy by lag: {one_line(book.history.names[analysis.shown])[:80]}"
+    title = f"Accuracy by lag: {one_line(book.analysis.opens_on)[:80]}"
     purpose = f"{book.labelled(rolling.metric, kind)} by how far ahead the forecast was made."
     page = snapshot_page(book, Page("Accuracy_By_Lag", frozen=(_HEADER_ROW + 1, 1)), title, purpose)
     frame = Frame(origins)

@@ -37,7 +37,8 @@ def listing(
             at, text_width(heading[:10], list(set(values.tolist()))) if kind == "text" else plain
         )
     page.table(name, row, table, filtered=filtered)
-    page.heights[row] = 44 if any(len(heading) > 20 for heading in table) else 30
+    longest = max(map(len, table))
+    page.heights[row] = 44 if longest > 20 else 30 if longest > 12 else 18
 
 
 def _identity(book: Book) -> Listing:

@@ -135,7 +135,7 @@ def _exceptions(book: Book, facts: Portfolio) -> Listing:
 def _groupings(book: Book, facts: Portfolio) -> Iterator[tuple[str, dict[str, Array]]]:
     """Each way to group the series, as a mask per group. Small groups past the first dozen are pooled."""
     yield "ABC class", {name: facts.abc == name for name in sorted(set(facts.abc))}
-    volume = np.nansum(np.abs(book.analysis.actuals), axis=1)
+    volume = book.analysis.volumes
     for key, words in book.history.keys.items():
         names, codes = np.unique(np.array(words, object), return_inverse=True)
         if 1 < len(names) < len(words):

@@ -31,6 +31,8 @@ class Theme:
             "either": "#,##0." + "0" * max(2, self.decimals),
             **UNITLESS_FORMATS,
             "date": "yyyy-mm-dd",
+            # LibreOffice would show the logical result of an array formula as 1 or 0.
+            "flag": '"TRUE";"TRUE";"FALSE"',
         }.get(kind, "General")
 
     def look(self, role: Role, kind: Kind) -> Look:
