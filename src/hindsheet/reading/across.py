@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
     like_corner = corner.labels.where(lambda text: text in ("", corner.name)) & filled
     spelt = (
         columns[0].labels.where(lambda text: not is_number(text) and kind_of(text) == PERIOD)
-        if columns[0].cells.dtype == object
+        if not columns[0].typed
         else False
     )
     for row in np.flatnonzero(like_corner | spelt)[:50].tolist():
@@ -143,9 +144,9 @@ def _with_sections(labels: list[Column], filled: Mask) -> list[Column]:
 
 def _stacked(columns: list[Column]) -> Column:
     """The columns' cells, read row by row."""
-    if all(column.cells.dtype != object for column in columns):
-        cells = np.column_stack([column.cells[column.codes] for column in columns]).ravel()
-        return Column("Value", cells, np.arange(len(cells), dtype=np.int32))
-    offsets = np.cumsum([0] + [len(column.cells) for column in columns[:-1]])
-    codes = np.column_stack([column.codes for column in columns]) + offsets
-    return Column("Value", np.concatenate([column.cells.astype(object) for column in columns]), codes.ravel())
+    if all(column.typed for column in columns):
+        numbers = np.column_stack([column.cells[column.codes] for column in columns]).ravel()
+        return Column("Value", numbers, np.arange(len(numbers), dtype=np.int32))
+    cells, codes = zip(*(column.distinct() for column in columns), strict=True)
+    offsets = np.cumsum([0, *map(len, cells[:-1])])
+    return Column("Value", np.array(list(chain(*cells)), object), (np.column_stack(codes) + offsets).ravel())

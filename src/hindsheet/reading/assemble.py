@@ -77,10 +77,9 @@ class _Grid:
 
     def count(self, chosen: Mask, weights: Floats | None = None) -> np.ndarray:
         chosen = chosen & self.placed
-        cells = self.cells[chosen]
-        return np.bincount(
-            cells, None if weights is None else weights[chosen], self.shape[0] * self.shape[1]
-        ).reshape(self.shape)
+        rows = slice(None) if chosen.all() else chosen
+        cells, amounts = self.cells[rows].ravel(), None if weights is None else weights[rows].ravel()
+        return np.bincount(cells, amounts, self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def sums(self, values: Floats) -> tuple[Floats, int]:
         """The sum in each place, NaN where it has no number, and how many places have several."""

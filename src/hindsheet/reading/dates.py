@@ -116,7 +116,7 @@ def _candidate(column: Column, named: bool) -> _Candidate | None:
 
 def _only_amounts(column: Column) -> bool:
     """A quick way past typed numbers that no period is written as."""
-    if column.cells.dtype == object:
+    if not column.typed:
         return False
     values = column.cells[column.sample.codes]
     return not np.any((values >= 1000) & (values == np.floor(values)))
@@ -134,7 +134,7 @@ def _numbered_grain(header: str, cells: dict[str, int]) -> str | None:
 
 def _run_evenly(column: Column) -> bool:
     """Amounts can look like years or serial dates, but do not fill a calendar."""
-    if words.IDENTIFIER.ends(column.name) and not words.names_a_period(column.name):
+    if words.names_a_thing(column.name) and not words.names_a_period(column.name):
         return False
     stamps = [stamp_of(text) for text in date_labels(column.take(slice(20_000))).texts]
     days = np.unique([stamp.start() for stamp in stamps if stamp and stamp.year])

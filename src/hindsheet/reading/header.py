@@ -27,7 +27,7 @@ _SCENARIOS = {"A": "Actual", "B": "Budget", "E": "Forecast", "F": "Forecast", "P
 
 @dataclass(frozen=True)
 class Grid:
-    head: list[list[Cell]]
+    head: Sequence[Sequence[Cell]]
     """The first rows, all of one length."""
     columns_from: Callable[[int], list[Column]]
     """Every column, from a row of the head to the end of the file."""

@@ -101,7 +101,10 @@ def _own_keys(
         return [], True
     repeats = 1 - combine([slots])[0] / len(slots)
     if not repeats:
-        return [], spacing.irregular
+        named = [
+            c for c in labels if words.SERIES.match(c.name) and 1 < len(c.labels.texts) <= len(slots) / 2
+        ]
+        return named, spacing.irregular and not named
     if daily and len(periods) > 5 * _TRIAL_ROWS and _latest_are_transactions(labels, spare, periods, slots):
         return [], True
     keys, repeated = _best_keys(labels, spare, periods, slots)
@@ -122,7 +125,7 @@ def _best_keys(
 
 
 def _names_documents(header: str) -> bool:
-    return words.DOCUMENT.match(header) or (words.DOCUMENT.within(header) and words.IDENTIFIER.ends(header))
+    return words.DOCUMENT.match(header) or (words.DOCUMENT.within(header) and words.names_a_thing(header))
 
 
 def _latest_are_transactions(labels: list[Column], spare: list[Column], periods: Codes, slots: Codes) -> bool:
@@ -163,7 +166,7 @@ def _density(keys: list[Column], periods: Codes) -> float:
 
 def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool) -> bool:
     """A panel has one row per series and period; transactions collide, and leave most days empty."""
-    if not repeated and any(words.plain(key.name) in ("unique id", "series", "series id") for key in keys):
+    if not repeated and any(words.SERIES.match(key.name) for key in keys):
         return True
     density = _density(keys, periods)
     if not daily:

@@ -97,7 +97,7 @@ def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[lis
 
 def _tells_the_time(column: Column) -> bool:
     """Hours of the day are neither series nor amounts: their rows are summed into days."""
-    if words.CLOCK.match(column.name) and not column.name.lower().endswith("s"):
+    if words.CLOCK.match(column.name):
         return True
     return all(re.fullmatch(r"\d\d?:\d\d.*|", text) for text in column.sample.labels.texts)
 

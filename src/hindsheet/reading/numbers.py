@@ -10,7 +10,7 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading.limits import MAX_MAGNITUDE
-from hindsheet.reading.table import Cell, Codes, Column, Floats, Labels, compact, encode, text_of
+from hindsheet.reading.table import Codes, Column, Floats, Labels, encode, text_of
 
 _MISSING = re.compile(
     r"|[-–—.*?:x…]+|: [a-z]+|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>|null|none|nil|missing|tb[cd]|\\n"
@@ -120,12 +120,11 @@ def shown_decimal(texts: Sequence[str]) -> str | None:
 
 def read_numbers(column: Column, usual: str | None, place: Callable[[int], str]) -> Numbers:
     """Read a column. `usual` is the decimal mark where its cells show none; `place` names a row."""
-    if column.cells.dtype != object:
+    if column.typed:
         values = column.cells[column.codes].astype(np.float64, copy=False)
         no_unit = Labels([""], np.broadcast_to(np.int32(0), len(values)))
         return Numbers(values, np.flatnonzero(np.abs(values) > MAX_MAGNITUDE), no_unit, "")
-    used, codes = compact(column.codes)
-    cells: list[Cell] = column.cells[used].tolist()
+    cells, codes = column.distinct()
     texts = _as_ascii([cell if isinstance(cell, str) else "" for cell in cells])
     shapes, shape_codes = encode("\n".join(texts).translate(_TO_SHAPE).split("\n") if texts else [])
     forms = [_form(shape) for shape in shapes]
@@ -190,8 +189,9 @@ def _decimal_mark(
     example = int(np.argmax(shape_codes == doubtful[0][0]))
     seen = "," if "," in texts[example] else "."
     decided = shown_decimal(texts)
-    # 987 beside many like 1.012: decimals would be padded in every cell or trimmed in some.
-    if decided is None and whole and sum(count for _, count in doubtful) >= 5:
+    # 987 beside 1.010 or many like 1.012: decimals would be padded in every cell, or trimmed in some.
+    padded = any(re.search(r"[.,]\d\d0", text) for text in texts[:1000])
+    if decided is None and whole and (padded or sum(count for _, count in doubtful) >= 5):
         decided = ".,".replace(seen, "")
     decided = decided or usual
     if decided is None:

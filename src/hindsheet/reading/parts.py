@@ -7,14 +7,13 @@ import numpy as np
 
 from hindsheet.reading import words
 from hindsheet.reading.calendar import MONTHS
-from hindsheet.reading.periods import stamp_of
 from hindsheet.reading.spelling import parse
 from hindsheet.reading.table import Column, Labels, combine, fill_down, first_rows
 
 
 def years_from_above(labels: Labels) -> Labels:
     """In a pivot table's outline, Jan and Qtr1 take their year from the nearest year above them."""
-    stamps = [stamp_of(text) for text in labels.texts]
+    stamps = [parse(text) if len(text) < 10 else None for text in labels.texts]
     is_year = np.array([bool(s and s.grain == "year") for s in stamps], bool)[labels.codes]
     is_part = np.array([bool(s and not s.year) for s in stamps], bool)[labels.codes]
     if not is_year.any() or not is_part.any():

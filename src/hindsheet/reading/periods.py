@@ -13,9 +13,12 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.spacing import evenness
 from hindsheet.reading.spelling import ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
-from hindsheet.reading.table import Column, Labels, compact, encode, first_rows, text_of
+from hindsheet.reading.table import Column, Labels, encode, first_rows, text_of
 
 Stamps = list[Stamp | None]
+_FIGURES = re.compile(
+    r"(?P<serial>[1-7]\d{4})([.,]\d+)?|(?P<unix>1\d{9})(\d{3})?|(?P<whole>\d{4,8})\.0|\d{4}\.1"
+)
 _IN_FIGURES = re.compile(r"\D*\d\d?[-/. ]\d\d?[-/. ]\d\d(\d\d)?(?!\d)")
 GRAINS = ("day", "week", "month", "period", "quarter", "year")
 _GRAINS_OF = {
@@ -54,13 +57,12 @@ def date_labels(column: Column) -> Labels:
 
 def _without_times(column: Column) -> Column:
     sample = column.sample.labels.texts
-    if all(re.fullmatch(r"\d{5}(\.\d+)?|", text) for text in sample) and column.cells.dtype != object:
+    if all(re.fullmatch(r"\d{5}(\.\d+)?|", text) for text in sample) and column.typed:
         return Column(column.name, np.floor(column.cells), column.codes)
     times = [TIME_OF_DAY.search(text) for text in sample if ":" in text]
     if not any(times):
         return column
-    used, codes = compact(column.codes)
-    cells = column.cells[used].tolist()
+    cells, codes = column.distinct()
     if len({time.start() if time else 0 for time in times}) == 1 and times[0]:
         width = times[0].start()  # slicing is several times faster than the pattern
         cells = [
@@ -78,13 +80,14 @@ def stamp_of(text: str) -> Stamp | None:
 
 
 def _serial_as_date(text: str) -> str:
-    if serial := re.fullmatch(r"([1-7]\d{4})([.,]\d+)?", text):
-        return (date(1899, 12, 30) + timedelta(int(serial[1]))).isoformat()
-    if unix := re.fullmatch(r"(1\d{9})(\d{3})?", text):
-        return (date(1970, 1, 1) + timedelta(seconds=int(unix[1]))).isoformat()
-    if re.fullmatch(r"\d{4}\.1", text):  # 2024.10, stored as a number
-        return text + "0"
-    return re.sub(r"^(\d{4}|\d{6}|\d{8})\.0$", r"\1", text)
+    figures = _FIGURES.fullmatch(text)
+    if figures is None:
+        return text
+    if figures["serial"]:
+        return (date(1899, 12, 30) + timedelta(int(figures["serial"]))).isoformat()
+    if figures["unix"]:
+        return (date(1970, 1, 1) + timedelta(seconds=int(figures["unix"]))).isoformat()
+    return figures["whole"] or text + "0"  # 2024.1 is what a spreadsheet makes of 2024.10
 
 
 def read_periods(

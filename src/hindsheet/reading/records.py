@@ -115,7 +115,7 @@ def _groups(layout: Layout, keys: list[Column]) -> Groups:
 
 def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats]) -> bool:
     """Drop dated rows that total other rows, and say whether what is left can be added up."""
-    values = np.nan_to_num(ledger.values[0])
+    values = np.where(np.isnan(ledger.values[0]), 0.0, ledger.values[0])
     if layout.own_keys:
         groups = _groups(layout, layout.own_keys)
         totals, summable = find_totals(
@@ -141,13 +141,12 @@ def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats
 
 def _total_lines(labels: list[Column], values: Floats) -> Mask:
     """Among transactions, lines called Total are totals only if they match the other lines."""
+    largest = np.array([values.argmax(), values.argmin()])  # where there are totals, one of these is one
     for column in labels:
-        if len(column.cells) <= 50_000 and column.cells.dtype == object:
+        if any(map(may_be_total, column.take(largest).labels.texts)):
             lines = column.labels.where(may_be_total)
-            if (
-                lines.any()
-                and np.isclose(values[lines].sum(), values[~lines].sum() * np.array([1, 2]), rtol=1e-3).any()
-            ):
+            once_or_twice = values[~lines].sum() * np.array([1, 2])
+            if np.isclose(values[lines].sum(), once_or_twice, rtol=1e-3).any():
                 return lines
     return np.zeros(len(values), bool)
 

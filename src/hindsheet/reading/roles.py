@@ -12,7 +12,6 @@ from hindsheet.reading.numbers import is_missing, is_number, read_numbers
 from hindsheet.reading.table import Column, Floats, Mask
 
 _FEW_COLUMNS = 6
-_SURE_ID = words.Words("id ids key code no nr nbr sku # zip postcode ean upc ref(erence)?")
 
 
 class Kind(Enum):
@@ -28,14 +27,14 @@ class Values(NamedTuple):
 
 def number_cells(column: Column) -> Mask:
     """Which rows hold a number."""
-    if column.cells.dtype != object:
+    if column.typed:
         return np.asarray(~np.isnan(column.cells[column.codes]))
     return column.labels.where(is_number)
 
 
 def kind_of_column(column: Column) -> Kind:
     """NUMBERS if most filled cells are, so that one bad cell is an error and does not make a label column."""
-    if column.cells.dtype != object:
+    if column.typed:
         return Kind.NUMBERS if number_cells(column.sample).any() or number_cells(column).any() else Kind.EMPTY
     for part in (column.sample, column):
         if filled := int((~part.labels.where(is_missing)).sum()):
@@ -54,11 +53,11 @@ def may_be_id(column: Column) -> bool:
 
 def is_identifier(column: Column, periods_repeat: bool) -> bool:
     """Numbers that name things. A column called Store may hold a channel's sales, unless they repeat."""
-    if not words.IDENTIFIER.ends(column.name) and not words.DOCUMENT.match(column.name):
+    if not words.names_a_thing(column.name):
         return False
     if not whole_numbers(column) and all(is_number(t) or is_missing(t) for t in column.sample.labels.texts):
         return False
-    if _SURE_ID.ends(column.name) or words.DOCUMENT.within(column.name):
+    if words.IDENTIFIER.ends(column.name) or words.DOCUMENT.within(column.name):
         return True
     distinct = len(column.labels.texts)
     return 2 * distinct <= len(column.codes) if periods_repeat else distinct == 1
@@ -110,7 +109,7 @@ def _figures(column: Column, count: int | None = None) -> Floats:
 
 def _is_counter(column: Column) -> bool:
     said = words.COUNTER.match(column.name) or (
-        words.names_a_period(column.name) and words.IDENTIFIER.ends(column.name)
+        words.names_a_period(column.name) and words.names_a_thing(column.name)
     )
     if not whole_numbers(column) or words.MEASURE.within(column.name):
         return False
@@ -118,7 +117,7 @@ def _is_counter(column: Column) -> bool:
     counts = len(values) > 2 and set(np.diff(values).tolist()) in ({1.0}, {-1.0})
     return said or (
         counts
-        and (values.min() <= 1 or words.names_a_period(column.name) or words.IDENTIFIER.ends(column.name))
+        and (values.min() <= 1 or words.names_a_period(column.name) or words.names_a_thing(column.name))
     )
 
 

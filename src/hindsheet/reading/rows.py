@@ -63,7 +63,7 @@ def find_headings(dates: Dates) -> Mask:
 
 
 def _is_summary(text: str) -> bool:
-    return words.TOTAL.within(text) or words.STATISTIC.within(text) or words.ALL.match(text)
+    return words.TOTAL.within(text) or words.STATISTIC.within(text) or words.means_all(text)
 
 
 def refuse_second_table(table: Table, dates: Dates, values: list[Column], numbers: list[Numbers]) -> None:

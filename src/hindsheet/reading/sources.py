@@ -38,7 +38,7 @@ def _grid(path: Path, sheet: str | None, notes: list[str]) -> Grid:
         from hindsheet.reading.delimited import read_delimited
 
         _refuse_sheet(sheet, "a text file")
-        return read_delimited(path.read_bytes(), notes)
+        return read_delimited(path, notes)
     from hindsheet.reading.workbook import check_extent, read_workbook
 
     if signature == _ZIP:

@@ -37,7 +37,7 @@ _FILLER = {"de", "del", "of", "st", "nd", "rd", "th", "er", "cy", "yr", "年", "
 TIME_OF_DAY = re.compile(
     r"(?:[Tt]|,? +(?:at )?)\d\d?:\d\d[\d:.,]* ?(?:[AaPp]\.?[Mm]\.?)? ?[A-Za-z]{0,4} ?[-+\d:]*$"
 )
-_ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
+_ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)T?", re.ASCII)
 _LEAD_IN = re.compile(
     r"^(?:(?:mon|tues?|wed(?:nes)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?\b|w/?[ec]\b"
     r"|(?:week|month|quarter|year|period) (?:end(?:ing|ed)|of|commencing|beginning|starting))"

@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 SAMPLE_ROWS = 400
+_WORTH_PANDAS = 500_000
 _INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
 
 
@@ -38,6 +39,25 @@ def encode(cells: Iterable[Any]) -> tuple[list[Any], Codes]:
     cells = list(cells)
     places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
     return list(places), np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
+
+
+def _encode_array(cells: NDArray[Any]) -> tuple[list[Any], Codes]:
+    distinct, codes = encode(cells.tolist()) if len(cells) < _WORTH_PANDAS else _factorize(cells)
+    return [
+        cell.decode(errors="replace") for cell in distinct
+    ] if cells.dtype.kind == "S" else distinct, codes
+
+
+def _factorize(cells: NDArray[Any]) -> tuple[list[Any], Codes]:
+    import pandas as pd
+
+    # Fixed-width text is hashed eight bytes at a time, so that only its distinct cells become strings.
+    parts = cells.view(np.uint64).reshape(len(cells), -1).T if cells.dtype.kind == "S" else [cells]
+    varying = [part for part in parts[1:] if part.any()]
+    count, codes = combine([pd.factorize(part, size_hint=1024)[0] + 1 for part in (parts[0], *varying)])
+    rows = np.empty(count, np.int64)
+    rows[codes] = np.arange(len(codes))
+    return cells[rows].tolist(), codes.astype(np.int32, copy=False)
 
 
 def compact(codes: Codes) -> tuple[Codes, Codes]:
@@ -88,7 +108,7 @@ class Labels(NamedTuple):
 class Column:
     name: str
     cells: NDArray[Any]
-    """Floats, or objects that are text or floats. They need be neither distinct nor all in use."""
+    """Floats, fixed-width UTF-8, or objects that are text or floats. Not all need be distinct or in use."""
     codes: Codes
     """Each row's place in `cells`."""
     reread: Callable[[], "Column"] | None = None
@@ -98,6 +118,11 @@ class Column:
     def of(cls, name: str, cells: Iterable[Cell]) -> "Column":
         distinct, codes = encode(cells)
         return cls(name, np.array(distinct, object), codes)
+
+    @property
+    def typed(self) -> bool:
+        """Whether every cell is a number already."""
+        return bool(self.cells.dtype.kind == "f")
 
     def take(self, rows: Codes | Mask | slice) -> "Column":
         return replace(self, codes=self.codes[rows])
@@ -109,16 +134,19 @@ class Column:
         written = self.reread()
         return Column(self.name, written.cells, written.codes[self.codes])
 
+    def distinct(self) -> tuple[list[Cell], Codes]:
+        """The distinct cells that the rows hold, and each row's place among them."""
+        if len(self.cells) >= len(self.codes):
+            return _encode_array(self.cells[self.codes])
+        used, codes = compact(self.codes)
+        cells, places = _encode_array(self.cells[used])
+        return cells, codes if len(cells) == len(used) else places[codes]
+
     @cached_property
     def labels(self) -> Labels:
-        used, codes = compact(self.codes)
-        if self.cells.dtype == object:
-            distinct, places = encode(self.cells[used].tolist())
-        else:
-            numbers, places = np.unique(self.cells[used], return_inverse=True)
-            distinct = numbers.tolist()
-        texts, merged = encode(map(text_of, distinct))
-        return Labels(texts, merged[places][codes])
+        cells, codes = self.distinct()
+        texts, merged = encode(map(text_of, cells))
+        return Labels(texts, codes if len(texts) == len(cells) else merged[codes])
 
     @cached_property
     def sample(self) -> "Column":

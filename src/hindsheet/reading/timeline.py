@@ -9,7 +9,7 @@ from hindsheet.reading import limits
 from hindsheet.reading.calendar import FREQUENCIES, Calendar, Days, scheme_for
 from hindsheet.reading.layout import Layout
 from hindsheet.reading.records import Records
-from hindsheet.reading.table import Codes, Floats, Mask, compact
+from hindsheet.reading.table import Codes, Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,10 @@ def make_timeline(layout: Layout, records: Records, freq: str | None, notes: lis
 
 def _days_of(layout: Layout, rows: Mask) -> Days:
     """The distinct days of these rows, in order."""
-    codes = layout.dates.codes[rows]
-    return np.unique(layout.dates.spacing.days[compact(codes[codes >= 0])[0]])
+    days = layout.dates.spacing.days
+    present = np.zeros(len(days) + 1, bool)  # the extra place takes the undated rows
+    present[layout.dates.codes if rows.all() else layout.dates.codes[rows]] = True
+    return np.unique(days[present[:-1]])
 
 
 def _frequency_for(days: Days) -> str:

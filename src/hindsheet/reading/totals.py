@@ -38,7 +38,7 @@ def may_be_total(text: str) -> bool:
     hinted = any(
         stem in lowered for stem in ("tot", "tou", "tod", "sum", "som", "all", "esamt", "ergebnis", "razem")
     )
-    return hinted and (words.TOTAL.within(text) or words.ALL.match(text))
+    return hinted and (words.TOTAL.within(text) or words.means_all(text))
 
 
 def _suspects(key: Labels) -> Mask:

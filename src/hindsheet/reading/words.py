@@ -1,8 +1,11 @@
-"""The words that headers and labels are recognised by. Every pattern is matched against `plain` text."""
+"""The words that headers and labels are recognised by."""
 
 import re
 import unicodedata
 from functools import lru_cache
+
+_WORD = re.compile(r"[^\W_]+|[%#]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def fold(text: str) -> str:
@@ -15,90 +18,116 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Folded words with one space between them: `OrderDate` and `order_date` both give `order date`."""
-    return " ".join(re.findall(r"[^\W_]+|[%#]", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))))
+    return " ".join(_WORD.findall(fold(_HUMP.sub(" ", text))))
 
 
 class Words:
-    """A vocabulary, given as space-separated patterns in which `_` stands for a space."""
+    """A vocabulary of words, and of pairs of words written with `_` between them."""
 
-    def __init__(self, patterns: str) -> None:
-        self.pattern = "(?:" + "|".join(patterns.split()).replace("_", " ") + ")"
-
-    def within(self, text: str) -> bool:
-        return re.search(rf"(?<!\S){self.pattern}(?!\S)", plain(text)) is not None
-
-    def ends(self, text: str) -> bool:
-        return re.search(rf"(?<!\S){self.pattern}$", plain(text)) is not None
-
-    def without(self, text: str) -> str:
-        return " ".join(re.sub(rf"(?<!\S){self.pattern}(?!\S)", "", plain(text)).split())
+    def __init__(self, phrases: str) -> None:
+        self.phrases = {phrase.replace("_", " ") for phrase in phrases.split()}
 
     def match(self, text: str) -> bool:
-        return re.fullmatch(self.pattern, plain(text)) is not None
+        return plain(text) in self.phrases
+
+    def within(self, text: str) -> bool:
+        return self.without(text) != plain(text)
+
+    def ends(self, text: str) -> bool:
+        last = plain(text).split()[-2:]
+        return not self.phrases.isdisjoint([" ".join(last), *last[-1:]])
+
+    def without(self, text: str) -> str:
+        """The plain text, less any of these words."""
+        kept: list[str] = []
+        for word in plain(text).split():
+            if kept and f"{kept[-1]} {word}" in self.phrases:
+                kept.pop()
+            elif word not in self.phrases:
+                kept.append(word)
+        return " ".join(kept)
 
 
-YEAR = Words("years? yr fy yyyy jahr geschaftsjahr annee an ano anno jaar ar rok exercice")
-QUARTER = Words("quarters? qtr q quartal trimestre kwartaal kvartal")
-MONTH = Words("months? mon mo mth mm monat mois mes mese maand manad miesiac")
-WEEK = Words("weeks? wk kw woche semaine semana settimana")
-DAY = Words("days? dd tag jour dia giorno dag")
-PERIOD = Words("periods? per periode periodo")
-DATE = Words("dates? dt ds datum fecha data dato time timestamp datetime yearmonth yyyymm(dd)? ym")
+YEAR = Words("year years yr fy yyyy jahr geschaftsjahr annee ano anno jaar ar rok exercice")
+QUARTER = Words("quarter quarters qtr quartal trimestre kwartaal kvartal")
+MONTH = Words("month months mon mo mth mm monat mois mes mese maand manad miesiac")
+WEEK = Words("week weeks wk kw woche semaine semana settimana yearweek")
+DAY = Words("day dd tag jour dia giorno dag buchungstag")
+PERIOD = Words("period periods periode periodo")
+DATE = Words("date dates dt ds datum fecha data dato time timestamp datetime yearmonth yyyymm yyyymmdd ym")
+CLOCK = Words("hour hr hh minute time stunde uhrzeit heure hora")
 FISCAL = Words("fiscal financial fy geschaftsjahr exercice")
-START = Words("start(ing)? begin(ning)? commencing from")
+START = Words("start starting begin beginning commencing from")
 SIDE_DATE = Words(
-    "ship(ped|ping|ment)? due deliver(y|ed) value valuta wertstellung post(ed|ing)? updated? modified paid "
-    "payment settle(d|ment) export(ed)? realtime birth expiry required end to cleared launch"
+    "ship shipped shipping shipment due delivery delivered value valuta wertstellung post posted posting "
+    "update updated modified paid payment settled settlement export exported realtime birth expiry required "
+    "end to cleared launch"
 )
 
 TOTAL = Words(
-    "(grand_|sub_?)?totals? totale[sn]? totaal totalt sum summe summa suma somme gesamt(summe|ergebnis)? "
-    "insgesamt ergebnis zwischensumme (sous_)?total_general razem overall"
+    "total totals grand_total subtotal sub_total totale totales totaal totalt total_general sous_total sum "
+    "summe summa suma somme gesamt gesamtsumme gesamtergebnis insgesamt ergebnis zwischensumme razem overall"
 )
-ALL = Words("all all_[a-z]+s alle tous todos")
-STATISTIC = Words("ytd average avg mean median min(imum)? max(imum)? count balance annual growth change")
+ALL = Words("all alle tous todos")
+STATISTIC = Words("ytd average avg mean median min minimum max maximum count balance annual growth change")
 
-ACTUAL = Words("actuals? act ac a ist reel real realise history historical")
+ACTUAL = Words("actual actuals act ac ist reel real realise history historical")
 PLAN = Words(
-    "budget(ed)? bud forecasts? fcst fcast fc plan(ned)? target projected projection yhat soll prevision"
+    "budget budgeted bud forecast forecasts fcst fcast fc plan planned target projected projection yhat soll "
+    "prevision"
 )
 COMPARISON = Words(
-    "variance var diff(erence)? delta vs growth change yoy mom ytd cumulative prior previous ly py last"
+    "variance var diff difference delta vs growth change yoy mom ytd cumulative running prior previous ly py "
+    "last_year last_month"
 )
 MEASURE = Words(
-    "revenues? sales amount value units quantity qty demand volume turnover costs? spend profit income "
-    "expenses? orders actuals? total umsatz betrag menge ventes montant ventas importe y"
+    "revenue revenues sales amount value units quantity qty demand volume turnover cost costs spend profit "
+    "income expense expenses orders actual actuals total umsatz betrag menge ventes montant ventas importe y"
 )
 THE_VALUE = Words("y value obs_value")
 RATE = Words(
-    "price prices rate % pct percent(age)? ratio discount unit_cost per balance saldo preis prix precio"
+    "price prices rate % pct percent percentage ratio discount unit_cost balance saldo preis prix precio"
 )
 EXTENDED = Words("total extended line")
-FLAG = Words("flag is has promo(tion)? holiday dummy")
-COUNTER = Words("index idx row seq(uence)? unnamed_[0-9]+ column_1")
-CLOCK = Words("hours? hr hh minute time time_of_day stunde uhrzeit heure hora")
-IDENTIFIER = Words(
-    "id ids key code no nr nbr num number # sku item product store shop dept department account customer "
-    "branch site plant region cent(er|re) zip postcode ean upc material line ref(erence)? series "
-    "konto artikel"
+COUNTER = Words("index idx row seq sequence unnamed_0 column_1")
+
+SERIES = Words("unique_id series series_id")
+IDENTIFIER = Words("id ids key code no nr nbr sku # zip postcode ean upc ref reference")
+THING = Words(
+    "num number item product store shop dept department account customer branch site plant region center "
+    "centre material line series konto artikel"
 )
 DOCUMENT = Words("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
-UNIT = Words("units? uom currency ccy curr measures? metrics? indicator variable kpi wahrung einheit devise")
+UNIT = Words(
+    "unit units uom currency ccy measure measures metric indicator variable kpi wahrung einheit devise"
+)
 CURRENCY = Words("currency ccy wahrung devise moneda")
-REMARK = Words("notes? comments? remarks? memo status flags? footnotes?")
+REMARK = Words("note notes comment comments remark remarks memo flag flags footnote footnotes obs_status")
 TITLE = Words("title name description series")
 
 
 def names_a_period(header: str) -> bool:
     """True of `Order date` and `Month`, but not of `Sick days` or `Visits per month`."""
-    if re.search(r". (?:days|weeks|months|years)$|. per |to date", plain(header)):
+    text = plain(header)
+    if text.endswith((" days", " weeks", " months", " years", "to date")) or " per " in text:
         return False
     return any(words.within(header) for words in (DATE, YEAR, QUARTER, MONTH, WEEK, DAY, PERIOD))
 
 
+def names_a_thing(header: str) -> bool:
+    """True of `Order ID` and `Store`, but not of `Store sales`."""
+    return IDENTIFIER.ends(header) or THING.ends(header) or DOCUMENT.match(header)
+
+
+def means_all(label: str) -> bool:
+    """True of `All` and `All regions`."""
+    first, _, rest = plain(label).partition(" ")
+    return ALL.match(first) and " " not in rest and not rest.startswith("other")
+
+
 def listed(names: list[str], most: int = 8) -> str:
     """Names for a message: quoted, and cut short where there are many."""
-    shown = ", ".join(f"'{name[:60]}'" for name in names[:most])
+    shown = ", ".join(f"'{name if len(name) <= 80 else name[:77] + '...'}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 

@@ -1,0 +1,178 @@
+import subprocess
+import sys
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from hindsheet.reading import delimited, table
+
+SALES = {"Jan 2024": 10, "Feb 2024": 20.5, "Mar 2024": 35}
+ROWS = [["Month", "Sales"], [date(2024, 1, 1), 10], [datetime(2024, 2, 1, 9), 20.5], ["Mar 2024", "35"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", ", "])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_encodings_and_separators(reader, encoding, separator, line_end):
+    rows = [["Sales; by month, net"], ["Mois", "Crème €"], *([m, str(v)] for m, v in SALES.items())]
+    text = line_end.join(separator.join(row) for row in rows)
+    assert reader.series(text, encoding=encoding) == {"Crème €": SALES}
+
+
+def test_an_unclosed_quote_does_not_swallow_rows(reader):
+    assert "Row 3" in reader.refusal(["Month,Note,Sales", "2024-01,,1", '2024-02,"late,2', "2024-03,,3"])
+
+
+def test_paths_that_cannot_be_read(reader, tmp_path):
+    assert "absent.csv" in reader.refusal(tmp_path / "absent.csv")
+    assert "not a file" in reader.refusal(tmp_path)
+    assert "DataFrame" in reader.refusal(42)
+    assert "damaged" in reader.refusal(b"PK\x03\x04 and no more")
+    assert "password" in reader.refusal(b"\xd0\xcf\x11\xe0" + bytes(600))
+
+
+def test_a_small_file_loads_no_heavy_library(reader):
+    reader(["Month,Sales", "2024-01,1", "2024-02,5"])
+    script = (
+        "import sys; from hindsheet.reading import *; read(sys.argv[1], ReadOptions());"
+        "print(*sorted({'pandas', 'openpyxl', 'python_calamine'} & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", script, reader.path], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.strip()) == (0, "")
+
+
+def late(rows, **cells):
+    """A long file in which the rows after the first thousand differ."""
+    return [
+        row.format(**{name: pair[at > 1000] for name, pair in cells.items()}) for at, row in enumerate(rows)
+    ]
+
+
+DAYS = [date(2020, 1, 1) + timedelta(step) for step in range(1200)]
+LARGE = {
+    "a footer": ["Report", "", "Date,Sales", *(f"{day},{day.day}.25" for day in DAYS), "", "Total,1"],
+    "ids": late(["Date,Item,Units", *(f"{d},{i},{d.day}" for d in DAYS for i in ("{a}", 8))], a=(7, "007")),
+    "thousands": late(["Date;Sales", *(f"{day};{{a}}" for day in DAYS)], a=(987, "1.230")),
+    "decimal commas": late(["Date;Sales", *(f"{day};{{a}}" for day in DAYS)], a=(987, "1,5")),
+    "marks": late(["Date,Sales,Stock", *(f"{day},{{a}},{day.day}" for day in DAYS)], a=(9, "n/a")),
+    "times": ["Time,Amount", *(f"{day} {hour}:30:00,{hour}" for day in DAYS for hour in (9, 17))],
+    "longer text": late(
+        ["Date,Item,Units", *(f"{d},{{a}} {i},5" for d in DAYS for i in "xy")], a=("é", "é" * 30)
+    ),
+    "ISO times": [
+        "Time,Amount",
+        *(f"{day}T{hour}:30:00Z,{hour}" for day in DAYS for hour in (10, 17)),
+        "Total: 2",
+    ],
+    "across": ["Item,2021,2022,2023", *(f"i{n},{n},--,{n}.5" for n in range(900)), "Source: ours"],
+}
+
+
+@pytest.mark.parametrize("rows", LARGE.values(), ids=LARGE)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_parser_of_large_files_agrees(reader, monkeypatch, rows, encoding):
+    small = reader(rows, encoding)
+    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
+    monkeypatch.setattr(table, "_WORTH_PANDAS", 300)
+    large = reader(rows, encoding)
+    np.testing.assert_equal(large.values, small.values)
+    assert (large.names, large.calendar, large.notes) == (small.names, small.calendar, small.notes)
+
+
+@pytest.mark.parametrize(("row", "said"), [("2020-05-05,lots", "Row 1102"), ("2020-05-05,1,050", "1102")])
+def test_faults_deep_in_a_large_file(reader, monkeypatch, row, said):
+    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
+    monkeypatch.setattr(table, "_WORTH_PANDAS", 300)
+    rows = ["Date,Sales", *(f"{day},5" for day in DAYS)]
+    rows.insert(1101, row)
+    assert said in reader.refusal(rows)
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def save(**sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return save
+
+
+def test_the_one_sheet_with_history_is_found(reader, workbook):
+    path = workbook(Notes=[["Exported", date(2024, 4, 2)]], Empty=[], Data=ROWS)
+    assert reader.series(path) == {"Sales": SALES}
+    assert reader(path).source == "book.xlsx"
+
+
+def test_several_sheets_need_a_name(reader, workbook):
+    path = workbook(North=ROWS, South=[ROWS[0], *([day, 1] for day, _ in ROWS[1:])])
+    assert "'North', 'South'. Name one with --sheet" in reader.refusal(path)
+    assert "'North', 'South'" in reader.refusal(path, sheet="West")
+    assert reader.one(path, sheet="north") == SALES
+
+
+def test_a_sheet_is_reported_by_its_own_row_numbers(reader, workbook):
+    rows = [[], [], *([None, *row] for row in [*ROWS, [date(2024, 4, 1), "lots"]])]
+    assert "Row 7, column 'Sales'" in reader.refusal(workbook(Data=rows))
+
+
+def test_date_cells_across_a_sheet(reader, workbook):
+    rows = [["Item", *(date(2024, month, 1) for month in (1, 2, 3))], [7, *SALES.values()], ["007", 1, 2, 3]]
+    assert reader.series(workbook(Data=rows)) == {"7": SALES, "007": dict(zip(SALES, (1, 2, 3), strict=True))}
+
+
+STARTS = pd.date_range("2024-01-01", periods=3, freq="MS")
+VALUES = list(SALES.values())
+FRAMES = {
+    "a datetime index": pd.DataFrame({"Sales": VALUES}, STARTS),
+    "a period index": pd.DataFrame({"Sales": VALUES}, STARTS.to_period("M")),
+    "a named index": pd.DataFrame({"Month": list(SALES), "Sales": VALUES}).set_index("Month"),
+    "a series": pd.Series(VALUES, STARTS, name="Sales"),
+    "a time zone": pd.DataFrame({"ds": STARTS.tz_localize("Asia/Tokyo"), "Sales": VALUES}, [7, 3, 9]),
+    "categories": pd.DataFrame({"ds": pd.Categorical(STARTS), "Sales": pd.array(VALUES, "Float64")}),
+    "objects": pd.DataFrame({"ds": STARTS.date, "Sales": map(Decimal, VALUES), "tags": [["a"], [], None]}),
+    "missing values": pd.DataFrame({"ds": [*STARTS, pd.NaT], "Sales": pd.array([*VALUES, None], "Float64")}),
+    "across": pd.DataFrame([VALUES], ["Sales"], STARTS),
+    "years over months": pd.DataFrame(
+        [VALUES], ["Sales"], pd.MultiIndex.from_product([[2024], ["Jan", "Feb", "Mar"]])
+    ),
+}
+
+
+@pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
+def test_frames(reader, frame):
+    assert reader.series(frame) == {"Sales": SALES}
+    assert reader(frame).source == "DataFrame"
+
+
+@pytest.mark.parametrize("ids", [[5, 2], ["NA", "007"], [2**60 + 1, 2**60], [2001, 2002], ["P1", "P2"]])
+def test_a_long_frame_with_series_of_different_lengths(reader, ids):
+    frame = pd.DataFrame(
+        {"unique_id": np.repeat(ids, [3, 2]), "ds": [*STARTS, *STARTS[:2]], "y": [4, 9, 6, 7, 8]}
+    )
+    history = reader(frame)
+    assert (history.names, history.value_name) == (list(map(str, ids)), "y")
+    np.testing.assert_equal(history.values, [[4, 9, 6], [7, 8, np.nan]])
+
+
+def test_series_that_share_no_period(reader):
+    months = pd.date_range("2020-01-01", periods=24, freq="MS")
+    frame = pd.DataFrame({"unique_id": np.repeat(["a", "b"], 12), "ds": months, "y": np.arange(24.0) ** 2})
+    assert reader(frame).names == ["a", "b"]
+
+
+@pytest.mark.parametrize("first", ["0001", "1600", "2300"])
+def test_centuries_of_years_outside_the_nanosecond_range(reader, first):
+    years = (np.datetime64(first, "Y") + np.arange(150)).astype("datetime64[s]")
+    history = reader(pd.DataFrame({"ds": years, "y": np.arange(150.0) % 7}))
+    assert (history.calendar.frequency, history.values.shape) == ("yearly", (1, 150))
+    assert history.calendar.starts(1)[0] == years[0]
