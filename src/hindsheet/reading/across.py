@@ -51,7 +51,7 @@ def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
         notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
     rows = np.flatnonzero(filled)
     down, along = np.repeat(rows, len(spots)), np.tile(np.arange(len(spots), dtype=np.int32), len(rows))
-    columns = [column.take(down) for column in labels]
+    columns = [replace(c.take(down), name=re.sub(r"^Column \d+$", "Item", c.name)) for c in labels]
     columns += [Column.of(name, texts).take(along) for name, texts in levels.items()]
     columns.append(_stacked([column.take(rows) for column in periods]))
     names = distinct_names(column.name for column in reversed(columns))[::-1]

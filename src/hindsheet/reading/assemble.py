@@ -6,7 +6,7 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import limits, words
-from hindsheet.reading.calendar import Days
+from hindsheet.reading.calendar import Calendar, Days
 from hindsheet.reading.history import History
 from hindsheet.reading.layout import Layout
 from hindsheet.reading.options import ReadOptions
@@ -50,10 +50,12 @@ def assemble(
         for name, own in records.compared.items()
     }
     values = np.ascontiguousarray(values[series, first : last + 1])
+    calendar = timeline.calendar.shifted(first)
     _note_gaps(values, notes)
+    _note_closing_zeros(values, calendar, notes)
     return History(
         source=source,
-        calendar=timeline.calendar.shifted(first),
+        calendar=calendar,
         names=[records.names[at] for at in series.tolist()],
         values=values,
         value_name=layout.value_name,
@@ -172,4 +174,14 @@ def _note_gaps(values: Floats, notes: list[str]) -> None:
     if gaps := int((inside & ~known).sum()):
         notes.append(
             f"{words.counted(gaps, 'period')} without a value stayed empty, not zero; --gaps zero fills them."
+        )
+
+
+def _note_closing_zeros(values: Floats, calendar: Calendar, notes: list[str]) -> None:
+    """Zeros that only come at the end may be real, or a template's months to come."""
+    active = np.flatnonzero((np.abs(values) > 0).any(axis=0))
+    if 6 <= len(active) == active[-1] + 1 < values.shape[1]:
+        last = calendar.label(int(active[-1]))
+        notes.append(
+            f"Every value after {last} is zero. If those periods are to come, pass --through '{last}'."
         )

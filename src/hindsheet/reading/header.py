@@ -89,7 +89,7 @@ def _in_step(figures: list[str]) -> bool:
         years = [stamp.year if (stamp := parse_any(text)) else -2 * at for at, text in enumerate(figures)]
         return len(set(figures)) >= 3 and all(abs(one - other) <= 1 for one, other in pairwise(years))
     steps = {abs(int(after) - int(before)) for before, after in pairwise(figures)}
-    usual = {4: {1}, 5: {1, 7, 28, 29, 30, 31}, 6: {1, 89}}.get(len(figures[0]))
+    usual = {4: {1}, 5: {1, 7, 28, 29, 30, 31, 35, 90, 91, 92, 365, 366}, 6: {1, 89}}.get(len(figures[0]))
     if usual is None:
         return len(figures) >= 3 and {len(text) for text in figures} == {8}
     return any(steps) and steps <= usual | {0} and (len(figures) >= 3 or len(figures[0]) == 4)
@@ -105,7 +105,9 @@ def find_table(grid: Grid, notes: list[str]) -> Table:
         raise InputError("The file is empty.")
     start = _find_start(head) or _any_numbers(head)
     if start is None:
-        raise InputError("The file has no rows of numbers under a header.")
+        raise InputError(
+            "The file has no rows of numbers in columns set apart by commas, semicolons or tabs."
+        )
     first, date_column = start
     if date_column is None:
         header_rows = _rows_around_periods(head, first)
@@ -206,31 +208,27 @@ def _rows_around_periods(head: _Head, row: int) -> list[int]:
 
 
 def _header_above(head: _Head, first: int, date_column: int) -> int | None:
-    """The row that names most of the first data row's columns; of equals, one that names the date."""
-    used = [at for at, kind in enumerate(head.kinds(first)) if kind != BLANK]
+    merit, row = max(((_merit(head, row, first, date_column), row) for row in range(first)), default=((), 0))
+    return row if merit else None
 
-    def merit(row: int) -> tuple[int, bool, int]:
-        texts, label = head.texts(row), head.texts(row)[date_column]
-        names_date = words.names_a_period(label) and len(label) < 30
-        named = [
-            at for at in used if _is_name(texts[at]) and (at != date_column or not head.periods(row) & {at})
-        ]
-        if date_column in head.periods(row) or named in ([], [date_column]) or label.startswith("#"):
-            return 0, False, row
-        if head.numbers(row) & head.numbers(first) and not names_date:
-            return 0, False, row
-        dates = [at for at in named if head.kinds(row)[at] == PERIOD]
-        return len(named) - len(dates) + (not label and row == 0), names_date or words.TITLE.match(label), row
 
-    best = max(map(merit, range(first)), default=(0, False, 0))
-    if best[0]:
-        return best[2]
-    # A header that is all units, such as "Month, EUR", is still the header.
-    return first - 1 if first and all(head.kinds(first - 1)[at] == TEXT for at in used) else None
+def _merit(head: _Head, row: int, first: int, date_column: int) -> tuple[int, ...]:
+    """A header names most columns of the first data row; of equals, it names the date and repeats nothing."""
+    texts, kinds = head.texts(row), head.kinds(row)
+    label = texts[date_column]
+    names_date = words.names_a_period(label) and len(label) < 30
+    named = [at for at, text in enumerate(head.texts(first)) if text and _is_name(texts[at])]
+    if date_column in head.periods(row) or named in ([], [date_column]) or label.startswith("# "):
+        return ()
+    if head.numbers(row) & head.numbers(first) and not (row == first - 1 and (names_date or not row)):
+        return ()
+    count = sum(kinds[at] != PERIOD or row == first - 1 == 0 for at in named) + (not label and row == 0)
+    return count, names_date or words.TITLE.match(label), len({texts[at] for at in named}) == len(named)
 
 
 def _is_name(text: str) -> bool:
-    return not is_missing(text) and not re.fullmatch(r"[(\[].*[)\]]|\W+", text)
+    """Not a blank, a dash or a unit in brackets."""
+    return not re.fullmatch(r"[(\[].*[)\]]|\W*", text)
 
 
 def _names(head: _Head, row: int) -> list[str]:

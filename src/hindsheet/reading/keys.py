@@ -97,9 +97,9 @@ def _own_keys(
 ) -> tuple[list[Column], bool]:
     """The keys of a panel, or none and whether the rows are transactions. `slots` keep a budget apart."""
     daily = spacing.calendar.frequency == "daily"
-    if daily and any(_names_documents(column.name) for column in labels):
-        return [], True
     repeats = 1 - combine([slots])[0] / len(slots)
+    if (repeats or spacing.irregular) and any(_names_documents(column) for column in labels):
+        return [], True
     if not repeats:
         named = [
             c for c in labels if words.SERIES.match(c.name) and 1 < len(c.labels.texts) <= len(slots) / 2
@@ -124,8 +124,13 @@ def _best_keys(
     return keys, repeated
 
 
-def _names_documents(header: str) -> bool:
-    return words.DOCUMENT.match(header) or (words.DOCUMENT.within(header) and words.names_a_thing(header))
+def _names_documents(column: Column) -> bool:
+    """Order and invoice numbers, which seldom repeat."""
+    rest = words.DOCUMENT.without(column.name)
+    said = words.DOCUMENT.within(column.name) and (
+        rest in ("", "number", "num") or words.IDENTIFIER.ends(rest)
+    )
+    return said and 10 * len(column.sample.labels.texts) > len(column.sample.codes)
 
 
 def _latest_are_transactions(labels: list[Column], spare: list[Column], periods: Codes, slots: Codes) -> bool:
@@ -191,6 +196,7 @@ def _with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
                 len(k.labels.texts) == len(column.labels.texts) == combine([own, k.labels.codes[first]])[0]
                 for k in [*kept, *keys]
             )
+            alias = alias or (bool(kept) and len(column.labels.texts) == count)
             if not alias and np.array_equal(own[series], column.labels.codes):
                 kept.append(column)
         elif column in keys:

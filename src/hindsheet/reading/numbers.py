@@ -14,7 +14,7 @@ from hindsheet.reading.table import Codes, Column, Floats, Labels, encode, text_
 
 _MISSING = re.compile(
     r"|[-–—.*?:x…]+|: [a-z]+|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>|null|none|nil|missing|tb[cd]|\\n"
-    r"|\((?:na|x|d|s|blank)\)|#[a-z/9]+[!?]?",
+    r"|\((?:na|x|d|s|blank)\)|#n/?[av]|#[a-z/9]+[!?]|#{2,}",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.calendar import MONTHS
 from hindsheet.reading.spelling import parse
@@ -34,30 +36,33 @@ def joined(columns: list[Column], grain: str, notes: list[str]) -> Labels:
     """Year and month columns, and the like, as one text per row."""
     years, *parts = (column.labels for column in columns)
     years = years._replace(codes=years.codes[fill_down(years.where(bool))])
+    fiscal = words.FISCAL.within(columns[0].name) or any(s.fiscal for s in map(parse, years.texts) if s)
     numbered = not any(map(parse, parts[0].texts))
-    fiscal = words.FISCAL.within(columns[0].name) or any(
-        s.fiscal for text in years.texts if (s := parse(text))
-    )
-    if grain == "period" and not fiscal and numbered and "13" not in parts[0].texts:
-        grain = "month"
-    if grain == "month" and fiscal and numbered and not words.MONTH.match(columns[1].name):
-        grain = "period"
-    opening = _opening_month(years, parts[0]) if grain == "month" else 1
-    if opening > 1:
-        notes.append(
-            f"Each year was read as starting in {MONTHS[opening - 1]} and named after the year it ends in."
+    opening = _opening_month(years, parts[0]) if grain in ("month", "day") else 1
+    if numbered and grain in ("month", "period"):
+        counts_periods = (fiscal and opening in (None, 1)) or (grain == "period" and "13" in parts[0].texts)
+        grain = "period" if counts_periods else "month"
+    if opening is None and fiscal and grain != "period":
+        raise InputError(
+            f"The rows do not show in which month the fiscal years in '{columns[0].name}' start. "
+            "Sort the rows by time, or add a column of dates and name it with --date."
         )
+    if opening and opening > 1:
+        notes.append(f"Each year was read as starting in {MONTHS[opening - 1]}, and as named after its end.")
+    return _distinct_rows([years, *parts], partial(_spell, grain, fiscal, opening or 1))
 
-    def spell(year_text: str, part_text: str, day: str = "") -> str:
-        year, number = _year(year_text), _number(part_text)
-        as_written = f"{year_text} {part_text} {day}".strip()
-        if not year or not number:
-            return as_written if year or part_text == "" else f"{year_text} ({part_text})"
-        if grain != "month":
-            return f"{'FY' * (fiscal and grain != 'week')}{year} {grain[0]}{number}"
+
+def _spell(grain: str, fiscal: bool, opening: int, year_text: str, part_text: str, day: str = "") -> str:
+    year, number = _year(year_text), _number(part_text)
+    if not year or not number:
+        return (
+            f"{year_text} {part_text} {day}".strip() if year or not part_text else f"{year_text}: {part_text}"
+        )
+    if own := parse(part_text):  # a quarter's total can stand among the months
+        grain = own.grain
+    if grain in ("month", "day"):
         return f"{year - (1 < opening <= number)}-{number:02}" + (f"-{day:0>2}" if day else "")
-
-    return _distinct_rows([years, *parts], spell)
+    return f"{'FY' if fiscal and grain != 'week' else ''}{year} {grain[0]}{number}"
 
 
 def _year(text: str) -> int:
@@ -74,15 +79,16 @@ def _number(text: str) -> int:
     return stamp.number if stamp and not stamp.year else 0
 
 
-def _opening_month(years: Labels, months: Labels) -> int:
-    """The month that starts the year, where each year's months run on past December, as Jul to Jun do."""
+def _opening_month(years: Labels, months: Labels) -> int | None:
+    """The month that starts the year, where the order of the rows shows it, as Jul to Jun does."""
     count, pairs = combine([years.codes, months.codes])
     by_year: dict[str, list[int]] = {}
     for row in np.sort(first_rows(pairs, count)).tolist():
-        if number := _number(months.at(row)):
+        stamp = parse(months.at(row))
+        if (number := _number(months.at(row))) and (stamp is None or stamp.grain == "month"):
             by_year.setdefault(years.at(row), []).append(number)
     run = max(by_year.values(), key=len, default=[1])
     steps = set((np.diff(run) % 12).tolist())
-    if len(run) < 3 or not {1, 12} <= set(run) or steps not in ({1}, {11}):
-        return 1
-    return run[0] if steps == {1} else run[-1]
+    if len(run) < 3 or steps not in ({1}, {11}) or max(run) > 12:
+        return None
+    return 1 if not {1, 12} <= set(run) else run[0] if steps == {1} else run[-1]

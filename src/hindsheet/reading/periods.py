@@ -12,7 +12,7 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.spacing import evenness
-from hindsheet.reading.spelling import ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
+from hindsheet.reading.spelling import LAST_SHORT_YEAR, ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
 from hindsheet.reading.table import Column, Labels, encode, first_rows, text_of
 
 Stamps = list[Stamp | None]
@@ -44,6 +44,8 @@ class Periods(NamedTuple):
 def date_labels(column: Column) -> Labels:
     """The column as text, one text to a period, and spelled out where only the header says what it counts."""
     labels = _without_times(column).labels
+    if words.names_a_period(column.name) and (months := _fractions_of_years(labels.texts)):
+        return labels._replace(texts=months)
     for vocabulary, pattern, marker in _COUNTED_BY_HEADER:
         if vocabulary.within(column.name):
             found = {text: match for text in labels.texts if (match := re.fullmatch(pattern, text))}
@@ -53,6 +55,17 @@ def date_labels(column: Column) -> Labels:
                 spelt = {text: f"{match[1]} {marker}{match[2]}" for text, match in found.items()}
                 return labels._replace(texts=[spelt.get(text, text) for text in labels.texts])
     return labels
+
+
+def _fractions_of_years(texts: list[str]) -> list[str] | None:
+    """1949, 1949.083, 1949.167 and so on, as statistics packages write months and quarters."""
+    if len(texts) < 4 or not all(re.fullmatch(r"[12][0-9]{3}(\.[0-9]+)?", text) for text in texts):
+        return None
+    months = np.array(texts, float) * 12
+    whole = np.rint(months).astype(int)
+    if np.abs(months - whole).max() > 0.05 or len(set(whole % 12)) < 4:
+        return None
+    return [f"{month // 12}-{month % 12 + 1:02}" for month in whole.tolist()]
 
 
 def _without_times(column: Column) -> Column:
@@ -103,7 +116,7 @@ def read_periods(
     order = _order(texts, header, freq, where, notes)
     stamps = [parse(text, order) for text in texts]
     _refuse_days_without_year(stamps, labels, header)
-    return Periods(labels, _split_years(stamps))
+    return Periods(labels, _split_years(_one_century(stamps)))
 
 
 def _order(
@@ -189,6 +202,17 @@ def no_year(header: str, example: str) -> str:
         f"The dates in '{header}', such as '{example}', have no year. Add it to them, or add a column of "
         "years and name both columns with --date."
     )
+
+
+def _one_century(stamps: Stamps) -> Stamps:
+    """Two-digit years that run on from '39 to '42 do not jump from 2040 back to 1941."""
+    years = {stamp.year for stamp in stamps if stamp and stamp.short_year}
+    first = 2001 + LAST_SHORT_YEAR
+    if first - 100 not in years:
+        return stamps
+    while first - 1 in years and first > 2001:
+        first -= 1
+    return [s._replace(year=s.year - 100) if s and s.short_year and s.year >= first else s for s in stamps]
 
 
 def _split_years(stamps: Stamps) -> Stamps:

@@ -13,7 +13,7 @@ from hindsheet.reading.ledger import Ledger
 from hindsheet.reading.numbers import Numbers, is_scale, read_numbers
 from hindsheet.reading.rows import leave_out_undated, refuse_second_table
 from hindsheet.reading.table import Codes, Column, Floats, Labels, Mask, Table, distinct_names, first_rows
-from hindsheet.reading.totals import find_totals, may_be_total
+from hindsheet.reading.totals import find_overlap, find_totals, may_be_total
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ def read_records(layout: Layout, notes: list[str]) -> Records:
     compared |= _split_scenarios(layout, ledger)
     if len(actual) > 1:
         return _column_per_series(actual, numbers, ledger)
-    summable = _leave_out_totals(layout, ledger, compared)
     groups = _groups(layout, layout.keys)
     limits.check(groups.size, limits.MAX_SERIES, "series")
+    summable = _leave_out_totals(layout, ledger, compared, groups)
     units = _units(table, actual[0], numbers[0], groups, ledger.filled())
     summable &= len(units) <= 1 and not any(
         _differs(column, ledger) for column in layout.labels if words.UNIT.within(column.name)
@@ -90,7 +90,7 @@ def _split_scenarios(layout: Layout, ledger: Ledger) -> dict[str, Floats]:
 
 def _column_per_series(columns: list[Column], numbers: list[Numbers], ledger: Ledger) -> Records:
     names = [column.name for column in columns]
-    totals, _ = find_totals(
+    totals = find_totals(
         [Labels(names, np.arange(len(names)))], np.nansum(ledger.values, axis=1), trust_labels=False
     )
     dropped = words.listed([name for name, total in zip(names, totals, strict=True) if total])
@@ -113,30 +113,23 @@ def _groups(layout: Layout, keys: list[Column]) -> Groups:
     return groups._replace(codes=codes)
 
 
-def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats]) -> bool:
+def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats], groups: Groups) -> bool:
     """Drop dated rows that total other rows, and say whether what is left can be added up."""
-    values = np.where(np.isnan(ledger.values[0]), 0.0, ledger.values[0])
+    values, detail, overlap = np.where(np.isnan(ledger.values[0]), 0.0, ledger.values[0]), "", None
     if layout.own_keys:
-        groups = _groups(layout, layout.own_keys)
-        totals, summable = find_totals(
-            groups.labels, np.bincount(groups.codes, values).astype(np.float64, copy=False), trust_labels=True
-        )
-        rows = totals[groups.codes]
-        detail = (
-            words.listed([name for name, total in zip(groups.names(), totals, strict=True) if total])
-            if rows.any()
-            else ""
-        )
-        if not summable:
-            ledger.notes.append(
-                "A series named like a total is not the sum of others, so the series are not added up."
-            )
+        own = groups if layout.own_keys is layout.keys else _groups(layout, layout.own_keys)
+        names, sums = own.names(), np.bincount(own.codes, values).astype(np.float64, copy=False)
+        totals = find_totals(own.labels, sums, trust_labels=True)
+        rows, overlap = totals[own.codes], find_overlap(names, sums, ~totals)
+        detail = words.listed([names[at] for at in np.flatnonzero(totals)])
     else:
-        rows, detail, summable = _total_lines(layout.labels, values), "", True
+        rows = _total_lines(layout.labels, values)
     ledger.leave_out(rows, "total rows", detail)
     for forecast in compared.values():
         forecast[rows] = np.nan
-    return summable
+    if overlap:
+        ledger.notes.append(f"'{overlap}' seems to include other series, so a sum of all would count twice.")
+    return overlap is None
 
 
 def _total_lines(labels: list[Column], values: Floats) -> Mask:

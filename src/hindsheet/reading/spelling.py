@@ -39,10 +39,10 @@ TIME_OF_DAY = re.compile(
 )
 _ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)T?", re.ASCII)
 _LEAD_IN = re.compile(
-    r"^(?:(?:mon|tues?|wed(?:nes)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?\b|w/?[ec]\b"
+    r"^(?:(?:mon|tues?|wed(?:nes)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?\b|w/?[ec]\b|(?:mo|di|mi|do|fr|sa|so)\b"
     r"|(?:week|month|quarter|year|period) (?:end(?:ing|ed)|of|commencing|beginning|starting))"
 )
-_RANGE = re.compile(r"(.{8,}?)(?: - | – | to |/(?=\d{4}-))(.{8,})")
+_RANGE = re.compile(r"(?=.*\d.*[-–/o])(.{5,24}?)(?: - | ?– ?| to |/(?=\d{4}-))(.{8,24})")
 _FISCAL_YEAR = re.compile(r"(?:fy|fiscal(?: year)?) ?'?(\d{4}|\d\d)(?!\d)(?:([/-])(\d{4}|\d\d)(?!\d))?")
 _SPLIT_YEAR = re.compile(r"(?<![\d/.-])(\d{4})[/-](\d{4}|\d\d)(?![\d/.-])")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[^\s\-/.,'’_]")
@@ -89,6 +89,8 @@ def parse(text: str, order: str = "dmy") -> Stamp | None:
     """The period that `text` spells, reading a date in figures such as 01/02/24 in the given order."""
     if iso := _ISO_DAY.fullmatch(text):
         return _checked(Stamp("day", int(iso[1]), int(iso[2]), int(iso[3])))
+    if span := _RANGE.fullmatch(text):
+        return _short_range(span[1], span[2], order)
     tokens = _tokens(text) if len(text) <= 64 else None
     if tokens is None:
         return None
@@ -118,6 +120,18 @@ def parse_any(text: str) -> Stamp | None:
     return parse(text) or parse(text, "mdy") or parse(text, "ymd")
 
 
+def _short_range(start: str, end: str, order: str) -> Stamp | None:
+    """A week or month given by its first and last day. A longer range is likelier a total's."""
+    last = parse(end, order)
+    if last is None or last.grain != "day":
+        return None
+    for text in (start, f"{start} {last.year}", f"{start} {last.year - 1}"):
+        first = parse(text, order)
+        if first and first.grain == "day" and 0 < last.start() - first.start() <= 35:
+            return first
+    return None
+
+
 def _full_year(short: int) -> int:
     return short + (2000 if short <= LAST_SHORT_YEAR else 1900)
 
@@ -137,8 +151,6 @@ def _checked(stamp: Stamp) -> Stamp | None:
 def _tokens(text: str) -> tuple[str, tuple[int, ...], bool] | None:
     """The cell's shape, its numbers, and whether it names a fiscal year."""
     text = re.sub(r" ?\[\w+\]$", "", fold(text))  # a code or footnote, as in 2020 [YR2020]
-    if span := _RANGE.fullmatch(text):
-        text = span[1]
     text, fiscal = _fiscal_year_as_figures(_LEAD_IN.sub("", TIME_OF_DAY.sub("", text)))
     if text.startswith("-"):
         return None

@@ -118,6 +118,8 @@ def leave_out_unfinished(layout: Layout, records: Records, timeline: Timeline, c
     calendar, ledger = timeline.calendar, records.ledger
     if closed is not None:
         ledger.leave_out(timeline.positions > closed, f"periods after {calendar.label(closed)}", "--through")
+    if layout.transactions and closed is None:
+        ledger.leave_out(_short_days(layout), "a first or last day with fewer readings than the rest")
     if not timeline.summed:
         return
     for forecast in records.compared.values():
@@ -132,6 +134,16 @@ def leave_out_unfinished(layout: Layout, records: Records, timeline: Timeline, c
         label, stop = calendar.label(last), days.astype("datetime64[D]")[-1]
         detail = f"{label}: the data stops on {stop}; --through '{label}' keeps it"
         ledger.leave_out(timeline.positions == last, "an unfinished last period", detail)
+
+
+def _short_days(layout: Layout) -> Mask:
+    """Where every day has the same number of rows, as hourly readings do, the ends that have fewer."""
+    codes = layout.dates.codes
+    counts = np.bincount(codes + 1)[1:]
+    usual = counts[len(counts) // 2]
+    short = [at for at in (0, len(counts) - 1) if counts[at] < usual]
+    regular = layout.dates.spacing.calendar.frequency == "daily" and np.mean(counts == usual) > 0.9
+    return np.isin(codes, short) if regular and short else np.zeros(len(codes), bool)
 
 
 def _partial_edges(layout: Layout, timeline: Timeline, days: Days) -> list[int | None]:

@@ -9,27 +9,29 @@ _SMALL = 200
 """Up to this many series, a total may be off by rounding; among more, so loose a match would be chance."""
 
 
-def find_totals(labels: list[Labels], sums: Floats, trust_labels: bool) -> tuple[Mask, bool]:
-    """Which series are totals, and whether the rest can safely be added up."""
+def find_totals(labels: list[Labels], sums: Floats, trust_labels: bool) -> Mask:
+    """Which series are totals: those named so that add up, and with `trust_labels` those named plainly so."""
     suspect = np.logical_or.reduce([_suspects(key) for key in labels])
-    if suspect.all() or not suspect.any():
-        return np.zeros(len(sums), bool), True
-    totals = suspect & _said_plainly(labels) & trust_labels
-    largest = np.abs(sums[~suspect]).max()
-    if suspect.sum() == 1 and sums.min() >= 0 and sums[suspect][0] < largest:
+    if not suspect.any() or (~suspect).sum() < (1 if trust_labels else 2):
+        return np.zeros(len(sums), bool)
+    totals: Mask = suspect & _said_plainly(labels) & trust_labels
+    if suspect.sum() == 1 and sums.min() >= 0 and sums[suspect][0] < sums.max():
         totals[:] = False  # a customer or brand that happens to be called Total
     running = np.concatenate([[0.0], np.cumsum(np.where(suspect, 0.0, sums))])
     for at in np.flatnonzero(suspect & ~totals)[: 5 * _SMALL].tolist():
-        totals[at] = _adds_up(
-            sums[at],
-            np.concatenate([running[at] - running[:at], running[at + 2 :] - running[at], running[-1:]]),
-            len(sums),
-        )
-    if not trust_labels and (~suspect).sum() < 2:
-        totals[:] = False
-    totals |= _headings(sums, totals) if trust_labels else False
-    named = np.logical_or.reduce([key.where(bool) for key in labels]) & ~_blank(labels)
-    return totals, not np.any(suspect & ~totals & named & (np.abs(sums) >= largest))
+        above, below = running[at] - running[:at], running[at + 2 :] - running[at]
+        totals[at] = _adds_up(sums[at], np.concatenate([above, below, running[-1:]]), len(sums))
+    return totals | _headings(sums, totals) if trust_labels else totals
+
+
+def find_overlap(names: list[str], sums: Floats, kept: Mask) -> str | None:
+    """A series that is no plain total but seems to include others, so that adding all would count twice."""
+    spots = np.flatnonzero(kept)
+    largest = int(spots[np.abs(sums[spots]).argmax()])
+    all_the_rest = len(spots) > 3 and _adds_up(2 * sums[largest], sums[spots].sum(keepdims=True), _SMALL + 1)
+    if all_the_rest or may_be_total(names[largest]):
+        return names[largest]
+    return next((names[at] for at in spots[:_SMALL].tolist() if words.AGGREGATE.within(names[at])), None)
 
 
 def may_be_total(text: str) -> bool:
@@ -44,10 +46,6 @@ def may_be_total(text: str) -> bool:
 def _suspects(key: Labels) -> Mask:
     suspect = key.where(lambda text: not text or may_be_total(text))
     return suspect & ~suspect.all()
-
-
-def _blank(labels: list[Labels]) -> Mask:
-    return np.asarray(np.logical_or.reduce([~key.where(bool) for key in labels]))
 
 
 def _said_plainly(labels: list[Labels]) -> Mask:

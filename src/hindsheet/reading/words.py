@@ -69,6 +69,10 @@ TOTAL = Words(
     "summe summa suma somme gesamt gesamtsumme gesamtergebnis insgesamt ergebnis zwischensumme razem overall"
 )
 ALL = Words("all alle tous todos")
+AGGREGATE = Words(
+    "profit net_income operating_income margin ebit ebitda world worldwide eu27 eu28 european_union "
+    "euro_area oecd"
+)
 STATISTIC = Words("ytd average avg mean median min minimum max maximum count balance annual growth change")
 
 ACTUAL = Words("actual actuals act ac ist reel real realise history historical")
