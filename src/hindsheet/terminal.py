@@ -22,11 +22,12 @@ def _accuracy(workbook: Workbook) -> list[list[str]]:
     book, value = workbook.book, workbook.book.evaluation.scalar
     backtest, winner = book.model.backtest, value(book.model.selection.recommended)
     kinds = {name: METRICS[name].kind for name in book.analysis.metrics if METRICS[name].kind != "square"}
+    places = max(0, int(book.evaluation.numbers(book.places)[0]))
     rows = [["Method", *(book.labelled(name, kind) for name, kind in kinds.items())]]
     for contender in backtest.methods + backtest.compared:
         name = book.heading_of(contender)
         scores = [
-            _figure(value(contender.scores[metric]), book.decimals if kind == "amount" else 2)
+            _figure(value(contender.scores[metric]), places if kind == "amount" else 2)
             for metric, kind in kinds.items()
         ]
         rows.append([f"{name} *" if name == winner else name, *scores])

@@ -2,7 +2,8 @@
 
 All but FORECAST.ETS are in Excel 2016, Excel for the web and LibreOffice 7.4. Functions that take ranges
 skip blanks, text and logicals, and fail on an error. LibreOffice counts logicals as numbers, so no
-formula may hand them one: write IF(test, x, "") and never IF(test, x).
+formula may hand them one: write IF(test, x, "") and never IF(test, x). Nor may one count the
+blanks that pass through an IF, which are zeros in Excel and stay blank in LibreOffice.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,6 @@ from hindsheet.formula.values import (
     ERROR,
     ITEM,
     NUMBER,
-    TEXT,
     Array,
     Value,
     as_text,
@@ -66,10 +66,6 @@ def _choose(position: Value, *options: Value) -> Value:
     return result
 
 
-def _is_kind(cells: Value, test: np.ufunc, tag: int) -> Value:
-    return logical(spread(test(cells.tags, tag), cells.number.shape))
-
-
 def _connective(combine: np.ufunc, *tests: Value) -> Value:
     truth = reduce(combine, (test.number != 0 for test in tests))
     return logical(truth, reduce(np.logical_or, (np.isnan(test.number) for test in tests)))
@@ -96,6 +92,10 @@ def _sum(*ranges: Value) -> Value:
 
 def _count(*ranges: Value) -> Value:
     return Value(reduce(np.add, (_total(cells.is_number) for cells in ranges)).astype(float))
+
+
+def _counta(cells: Value) -> Value:
+    return Value(_total(spread(cells.tags != BLANK, cells.number.shape)).astype(float))
 
 
 def _average(*ranges: Value) -> Value:
@@ -162,11 +162,10 @@ AND = _ranged("AND", partial(_connective, np.logical_and))
 OR = _ranged("OR", partial(_connective, np.logical_or))
 NA = _cellwise("NA", lambda: ERROR)
 ISNUMBER = _cellwise("ISNUMBER", lambda cells: logical(cells.is_number))
-ISTEXT = _cellwise("ISTEXT", lambda cells: _is_kind(cells, np.greater_equal, TEXT))
-ISBLANK = _cellwise("ISBLANK", lambda cells: _is_kind(cells, np.equal, BLANK))
 
 ABS = _cellwise("ABS", lambda x: Value(np.abs(x.number)))
 SQRT = _cellwise("SQRT", lambda x: Value(np.sqrt(x.number)))
+LOG10 = _cellwise("LOG10", lambda x: finite(np.log10(x.number)))
 INT = _cellwise("INT", lambda x: Value(np.floor(x.number)))
 MOD = _cellwise(
     "MOD", lambda x, divisor: Value(x.number - divisor.number * np.floor(x.number / divisor.number))
@@ -174,6 +173,7 @@ MOD = _cellwise(
 
 EXACT = _cellwise("EXACT", partial(cell_by_cell, lambda left, right: as_text(left) == as_text(right)))
 FIXED = _cellwise("FIXED", _fixed)
+"""The programs disagree on a half that binary cannot hold exactly, such as 1.005."""
 YEAR = _cellwise("YEAR", partial(_date_part, lambda day: day.astype("M8[Y]").astype(int) + 1970))
 MONTH = _cellwise("MONTH", partial(_date_part, lambda day: day.astype("M8[M]").astype(int) % 12 + 1))
 DAY = _cellwise("DAY", partial(_date_part, lambda day: (day - day.astype("M8[M]")).astype(int) + 1))
@@ -184,7 +184,7 @@ SUMPRODUCT = _ranged("SUMPRODUCT", lambda a, b: Value(_total(_filled(a, 0) * _fi
 SUMIF = _ranged("SUMIF", _sumif)
 """For a numeric key only: a text key would be read as a pattern."""
 COUNT = _ranged("COUNT", _count)
-COUNTA = _ranged("COUNTA", lambda cells: _sum(Value(_is_kind(cells, np.not_equal, BLANK).number)))
+COUNTA = _ranged("COUNTA", _counta)
 AVERAGE = _ranged("AVERAGE", _average)
 MIN = _ranged("MIN", partial(_extreme, np.minimum, np.inf))
 MAX = _ranged("MAX", partial(_extreme, np.maximum, -np.inf))

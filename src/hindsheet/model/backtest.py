@@ -114,7 +114,8 @@ class Backtest:
         lag = self.work.cell("Lag of MASE's naive rule", IF(cut - series.first >= season, season, 1), "count")
         later, earlier = series.actual.between(1 + lag, cut), series.actual.between(1, cut - lag)
         change = AVERAGE(where(ISNUMBER(later) * ISNUMBER(earlier), ABS(later - earlier)))
-        return self.work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
+        mean = self.work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
+        return self.work.cell("The same, unless it is mere rounding", IF(mean > series.noise, mean, 0))
 
 
 def forecast_column(fit: Fit, method: Method, condition: Expr | None, *, floored: bool = True) -> Column:

@@ -71,7 +71,8 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
     series = model.series
     numbers = series.number.all
     steps = series.number.between(2, series.frame.rows) - series.number.between(1, series.frame.rows - 1)
-    in_order = AND(INDEX(numbers, 1).eq(1), COUNT(where(steps.eq(1), 1)).eq(series.frame.rows - 1))
+    in_step = work.cell("Periods that follow on from the one before", COUNT(where(steps.eq(1), 1)), "count")
+    in_order = AND(INDEX(numbers, 1).eq(1), in_step.eq(series.frame.rows - 1))
     checks = [
         check(
             "Enough history to train on",
@@ -128,7 +129,10 @@ def _matches_plain_line(model: Model, linear: Column, work: Workings) -> Expr:
         "Their mean period", IFERROR(AVERAGE(series.up_to(series.training, series.number.all)), 0), "ratio"
     )
     apart = MAX(where_known(periods, ABS(linear.all - (mean + slope * (periods - centre)))))
-    return apart <= series.noise * series.frame.rows
+    return (
+        work.cell("Furthest that Linear is from that line", IFERROR(apart, NOT_AVAILABLE))
+        <= series.noise * series.frame.rows
+    )
 
 
 class Fingerprint:

@@ -43,6 +43,7 @@ def about(book: Book) -> Page:
         Cell("", record, "text", name=RECORD_NAME),
         min(len(record), _LONGEST_NOTE),
         "note",
+        is_home=True,
     )
     return page
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from hindsheet.formula.evaluation import Evaluation, per_series
-from hindsheet.formula.expressions import Cell, Column, Expr, Kind
-from hindsheet.formula.functions import ABS, AND, CASES, FIXED, IF, JOIN
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Kind
+from hindsheet.formula.functions import ABS, AND, CASES, FIXED, IF, INT, JOIN, LOG10, MEDIAN, MIN
 from hindsheet.model import checks
 from hindsheet.model.analysis import Analysis
 from hindsheet.model.backtest import Contender
@@ -56,13 +56,16 @@ class Book:
         self.compared_headings = {name: headings.add(name) for name in self.history.compared}
 
     def _size_figures(self) -> None:
-        """Decimals suit a typical series; widths suit the largest figure that can be selected."""
+        """Decimals suit the series as built; widths suit the largest figure that can be selected."""
         sizes = np.nan_to_num(np.abs(self.analysis.actuals)).max(axis=1)
-        typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 100.0
-        digits = math.floor(math.log10(typical))
-        self.decimals = min(max(3 - digits, 0), 2) if digits >= 0 else min(2 - digits, 12)
+        self.decimals = None
+        if sizes.any() and not sizes[sizes > 0].min() < 100 < 1000 <= sizes.max():
+            typical = Constant(float(np.median(sizes[sizes > 0])))
+            self.decimals = max(0, int(self.evaluation.numbers(_decimals_for(typical))[0]))
         largest = 1e9 if self.analysis.is_blank else 10 * float(sizes.sum())
-        self.figure_width = max(12, len(f"-{largest:,.{self.decimals}f}") + 1)
+        self.figure_width = max(12, len(f"-{largest:,.{self.decimals or 0}f}") + 1)
+        self.word_work = Workings("Scoring", "Parts of sentences")
+        self.places = self.word_work.cell("Decimals of an amount", _decimals_for(self.series.size), "count")
 
     def _connect_data(self) -> None:
         analysis, series = self.analysis, self.series
@@ -151,7 +154,7 @@ class Book:
 
     def amount(self, figure: Expr, *, signed: bool = False) -> Expr:
         """A figure in a sentence, with its unit."""
-        digits = FIXED(ABS(figure), self.decimals)
+        digits = rounded(ABS(figure), self.places)
         if self.unit:
             digits = JOIN(self.unit, digits) if is_symbol(self.unit) else JOIN(digits, f" {self.unit}")
         return JOIN(IF(figure < 0 - self.series.noise, "-", ""), digits) if signed else digits
@@ -162,12 +165,36 @@ class Book:
             page.widths[column] = max(width, page.widths.get(column, 0))
 
 
+def _decimals_for(size: Expr) -> Expr:
+    """About four digits of the largest actual, and never more than nine."""
+    power = INT(LOG10(size))
+    return CASES(
+        (size.eq(0), 0), (size < 1, MIN(2 - power, 12)), otherwise=MIN(MEDIAN(0, 3 - power, 2), 8 - power)
+    )
+
+
+def rounded(figure: Expr, places: Expr | int) -> Expr:
+    """A figure that is not negative, as text. The nudge makes every program round an exact half up."""
+    nudge = 10.0 ** -(places + 5) if isinstance(places, int) else Constant(0.1) ** (places + 5)
+    return FIXED(figure + nudge, places)
+
+
 def paragraph(
-    page: Page, row: int, columns: range, words: Expr | str, length: int = 0, role: Role = "prose"
+    page: Page,
+    row: int,
+    columns: range,
+    words: Expr | str,
+    length: int = 0,
+    role: Role = "prose",
+    *,
+    is_home: bool = False,
 ) -> None:
-    """Wrapped prose across columns. `length` is the longest that a formula's text is likely to get."""
+    """Wrapped prose across columns. `length` is the longest that a formula's text is likely to get.
+
+    A cell is shown by reference, unless this is its home.
+    """
     width = sum(page.widths[column] for column in columns) * _CHARACTERS_PER_WIDTH
     lines = max(1, math.ceil((len(words) if isinstance(words, str) else length) / width))
     page.heights[row] = max(page.heights.get(row, 0), lines * _LINE_POINTS + 5)
-    cell = words if isinstance(words, Cell) and words.name else Cell("", words, "text")
+    cell = words if isinstance(words, Cell) and is_home else Cell("", words, "text")
     page.put(cell, row, columns.start, role, span=len(columns))

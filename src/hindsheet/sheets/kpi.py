@@ -74,7 +74,7 @@ def _findings(book: Book, words: Words, page: Page, top: int) -> int:
     long: list[tuple[str, Expr]] = [("Error_Comment", words.comment), ("Is the win real?", words.lead)]
     for label, sentence in long:
         page.write(row, 0, label, "label")
-        paragraph(page, row, across, sentence, 220)
+        paragraph(page, row, across, sentence, 220, is_home=sentence is words.comment)
         row += 1
     return row
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from hindsheet.formula.expressions import Expr, Kind
-from hindsheet.formula.functions import FIXED, IF, ISNUMBER, JOIN
+from hindsheet.formula.functions import IF, ISNUMBER, JOIN
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
-from hindsheet.sheets.book import Book, paragraph
+from hindsheet.sheets.book import Book, paragraph, rounded
 from hindsheet.sheets.data import SERIES_NAMES
 from hindsheet.sheets.naming import one_line
 from hindsheet.sheets.words import REVISION_CAVEAT, Words, plural
@@ -76,7 +76,7 @@ def _headlines(book: Book, words: Words) -> list[Tile]:
         ),
         (
             "Average miss (MAPE)",
-            IF(ISNUMBER(mape), JOIN(FIXED(mape, 1), "%"), NOT_AVAILABLE),
+            IF(ISNUMBER(mape), JOIN(rounded(mape, 1), "%"), NOT_AVAILABLE),
             "text",
             where_known(mape, selection.band),
         ),

@@ -1,12 +1,11 @@
 """The verdict in plain sentences. They are formulas, so they follow the figures."""
 
-from hindsheet.formula.expressions import Cell, Expr
+from hindsheet.formula.expressions import Cell, Expr, expression
 from hindsheet.formula.functions import (
     ABS,
     AND,
     CASES,
     COUNT,
-    FIXED,
     IF,
     IFERROR,
     INDEX,
@@ -19,8 +18,8 @@ from hindsheet.model.backtest import Contender
 from hindsheet.model.diagnosis import BIAS, DIVERGING, MOST_SPIKES, RANDOM, SPIKES
 from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.outlook import COVERAGE
-from hindsheet.model.workings import Workings, where, where_known
-from hindsheet.sheets.book import Book
+from hindsheet.model.workings import where, where_known
+from hindsheet.sheets.book import Book, rounded
 
 _FEW_ERRORS = 8
 
@@ -30,7 +29,7 @@ class Words:
         self._book, self._noun = book, book.noun
         model = book.model
         self._series, self._backtest, self._selection = model.series, model.backtest, model.selection
-        self.work = Workings("Scoring", "Parts of sentences")
+        self.work = book.word_work
         self.metric_note = self._part("Ranking", self._metric_note())
         self.verdict = self._part("Verdict", self._verdict())
         self.lead = self._part("Lead", JOIN(self._part("Against the rival", self._lead()), self._naive()))
@@ -41,7 +40,7 @@ class Words:
         self.own = [self._part("Own forecast", self._own(contender)) for contender in book.own]
 
     def _part(self, label: str, words: Expr | str) -> Cell:
-        return self.work.cell(label, words, "text")
+        return self.work.cell(label, expression(words), "text")
 
     def periods(self, count: Expr) -> Expr:
         return JOIN(count, IF(count.eq(1), f" {self._noun}", f" {self._noun}s"))
@@ -66,7 +65,7 @@ class Words:
             "It missed by ",
             self._book.amount(selection.scores["MAE"]),
             f" a {self._noun} on average",
-            where_known(mape, JOIN(", or ", FIXED(mape, 1), "%, which rates ", selection.band)),
+            where_known(mape, JOIN(", or ", rounded(mape, 1), "%, which rates ", selection.band)),
         )
         return CASES(
             (selection.has_winner, JOIN(closest, ". ", missed, ". ", self.metric_note)),
@@ -114,7 +113,7 @@ class Words:
             " Its ",
             selection.metric,
             " is ",
-            FIXED(100 * saved, 0),
+            rounded(100 * saved, 0),
             "% lower than that of the best naive method, ",
             name,
             ".",
@@ -127,7 +126,7 @@ class Words:
 
     def _comment(self) -> Expr:
         diagnosis, amount, noun = self._book.model.diagnosis, self._book.amount, self._noun
-        low = diagnosis.mean > 0
+        low = diagnosis.mean > self._series.noise
         bias = JOIN(
             self._selection.recommended,
             IF(low, " under-forecast by ", " over-forecast by "),

@@ -11,6 +11,8 @@ _COLUMN = b"<tableColumn "
 
 def mark_array_columns(file: BytesIO, columns: Mapping[str, Sequence[int]]) -> None:
     """Rewrites the archive from its first table on. The large sheet parts come earlier, and stay."""
+    if not columns:
+        return
     with ZipFile(file, "a") as archive:
         start = next(at for at, part in enumerate(archive.filelist) if part.filename.startswith("xl/tables/"))
         tail = [(part, archive.read(part)) for part in archive.filelist[start:]]

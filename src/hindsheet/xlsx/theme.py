@@ -13,6 +13,8 @@ FONT_SIZE = 10
 
 UNITLESS_FORMATS = {"percent": "0.00", "ratio": "0.000", "tiny": "0E+00", "count": "0"}
 
+_SCIENTIFIC = "0.00E+00"
+
 Look = dict[str, Any]
 
 
@@ -20,20 +22,28 @@ Look = dict[str, Any]
 class Theme:
     font: str
     colours: Colours
-    decimals: int
+    decimals: int | None
+    """None where the size of the figures is unknown, or varies widely."""
 
-    def number_format(self, kind: Kind) -> str:
-        amount = "#,##0" + ("." + "0" * self.decimals if self.decimals else "")
-        return {
+    def number_format(self, kind: Kind, prefix: str = "") -> str:
+        return ";".join(condition + prefix + code for condition, code in self._sections(kind, bool(prefix)))
+
+    def _sections(self, kind: Kind, own_minus: bool) -> list[tuple[str, str]]:
+        decimals = 2 if self.decimals is None else self.decimals
+        amount = "#,##0" + ("." + "0" * decimals if decimals else "")
+        if kind == "amount" and self.decimals is None:
+            return [("[>=1000]", "#,##0"), ("[<=-1000]", "-#,##0"), ("", amount)]
+        if kind == "square" and decimals < 4:
+            return [("[>=100000000000]", _SCIENTIFIC), ("", amount)]
+        code = {
             "amount": amount,
-            "square": f"[>=100000000000]0.00E+00;{amount}" if self.decimals < 4 else "0.00E+00",
-            "variance": "0.00E+00",
-            "either": "#,##0." + "0" * max(2, self.decimals),
-            **UNITLESS_FORMATS,
+            "square": _SCIENTIFIC,
+            "variance": _SCIENTIFIC,
+            "either": "#,##0." + "0" * max(2, decimals),
             "date": "yyyy-mm-dd",
-            # LibreOffice would show the logical result of an array formula as 1 or 0.
-            "flag": '"TRUE";"TRUE";"FALSE"',
+            **UNITLESS_FORMATS,
         }.get(kind, "General")
+        return [("", code), ("", f"-{code}")] if own_minus else [("", code)]
 
     def look(self, role: Role, kind: Kind) -> Look:
         words = kind == "text"
@@ -84,7 +94,7 @@ class Theme:
                 "bg_color": self.colours.best,
                 "font_color": _GOOD_INK,
                 "bold": True,
-                "num_format": self._starred(kind),
+                "num_format": self.number_format(kind, '"★ "'),  # For readers who see no colour.
             }
         looks: dict[Mark, Look] = {
             "worst": {"bg_color": self.colours.worst, "font_color": _BAD_INK},
@@ -94,13 +104,6 @@ class Theme:
             "chosen": {"bg_color": self.colours.best, "font_color": _GOOD_INK, "bold": True},
         }
         return looks[mark]
-
-    def _starred(self, kind: Kind) -> str:
-        """The best score is marked for readers who see no colour."""
-        plain = self.number_format(kind)
-        if ";" in plain:
-            return plain.replace("]", ']"★ "').replace(";", ';"★ "')
-        return f'"★ "{plain};"★ "-{plain}'
 
     def colour(self, name: str) -> str:
         """A theme colour by its name, or a literal one."""

@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
+from hindsheet.errors import InputError, OutputError
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Kind
 from hindsheet.formula.rendering import Place, area, formulas
@@ -44,20 +46,24 @@ def write_book(
     progress: Callable[[str, int, int], None],
 ) -> bytes:
     file = BytesIO()
-    with TemporaryDirectory(prefix="hindsheet-") as scratch, warnings.catch_warnings():
-        # XlsxWriter only warns, and leaves the object out.
-        warnings.filterwarnings("error", module="xlsxwriter")
-        book = xlsxwriter.Workbook(file, {"tmpdir": scratch, "use_zip64": False})
-        book.set_properties({"title": title, "created": _CREATED})
-        writer = _Writer(book, theme, pages, evaluation)
-        for done, page in enumerate(pages):
-            progress("Writing sheets", done, len(pages) + 1)
-            writer.write(page)
-        progress("Writing sheets", len(pages), len(pages) + 1)
-        try:
+    try:
+        with TemporaryDirectory(prefix="hindsheet-") as scratch, warnings.catch_warnings():
+            # XlsxWriter only warns, and leaves the object out.
+            warnings.filterwarnings("error", module="xlsxwriter")
+            book = xlsxwriter.Workbook(file, {"tmpdir": scratch})
+            book.set_properties({"title": title, "created": _CREATED})
+            writer = _Writer(book, theme, pages, evaluation)
+            for done, page in enumerate(pages):
+                progress("Writing sheets", done, len(pages))
+                writer.write(page)
+            progress("Saving", 0, 1)
             book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+    except (OSError, FileCreateError) as error:
+        raise OutputError(f"Could not write to the temporary folder: {error}") from error
+    except FileSizeError as error:
+        raise InputError(
+            "A sheet would pass the 2 GB that a plain xlsx file can hold. Split the input."
+        ) from error
     mark_array_columns(file, writer.array_formulas)
     return file.getvalue()
 
@@ -71,6 +77,8 @@ class _Writer:
     def __init__(self, book: Any, theme: Theme, pages: Sequence[Page], evaluation: Evaluation) -> None:
         self._book, self._theme, self._evaluation = book, theme, evaluation
         self._places = {source: place for page in pages for source, place in page.places.items()}
+        if len(self._places) != sum(len(page.places) for page in pages):
+            raise ValueError("A cell or column has been given a home on two sheets.")
         self._charts = ChartMaker(book, theme, self._places, evaluation)
         self._format = cache(self._new_format)
         self.array_formulas: dict[str, list[int]] = {}

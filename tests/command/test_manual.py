@@ -1,0 +1,61 @@
+"""The commands in the manual run as written, and the wheel works outside the checkout."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.histories import ROOT, SAMPLE
+
+from hindsheet.cli import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def python(*words, cwd, **environment):
+    done = subprocess.run(
+        [sys.executable, *words], cwd=cwd, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, (words, done.stderr)
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs/reference.md"], ids=lambda page: page.name)
+def test_commands_and_examples_run(libreoffice, page, tmp_path):
+    shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if language == "toml":
+            (tmp_path / block.split()[1]).write_text(block, "utf-8")
+        if language == "python":
+            python("-c", block, cwd=tmp_path)
+        for arguments in re.findall(r"hindsheet (.*)", block) if language == "sh" else []:
+            python("-m", "hindsheet", *shlex.split(arguments), cwd=tmp_path)
+    assert len(list(tmp_path.glob("*.xlsx"))) >= 4
+
+
+def test_no_other_page_has_commands_that_go_untested():
+    with_commands = {page.name for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))}
+    assert with_commands == {"README.md", "reference.md"}
+
+
+def test_links_lead_somewhere_and_every_flag_is_explained():
+    for page in PAGES:
+        for target in re.findall(r'(?:\]\(|src=")([\w./-]+)[)"#]', page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    flags = {option.opts[0] for command in app.commands.values() for option in command.params}
+    assert {flag for flag in flags if flag.startswith("-") and flag not in reference} == set()
+
+
+def test_the_wheel_runs_outside_the_checkout(tmp_path):
+    python("-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
+    site = tmp_path / "site"
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
+    script = f"import hindsheet; hindsheet.backtest({str(SAMPLE)!r}, template='classic').to_excel('o.xlsx'); print(hindsheet.__file__)"
+    assert Path(python("-c", script, cwd=tmp_path, PYTHONPATH=str(site)).strip()).is_relative_to(site)
+    assert (tmp_path / "o.xlsx").exists()
+    assert (site / "hindsheet/py.typed").exists()

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from support.books import built
+from support.histories import SAMPLE
+
+import hindsheet
+from hindsheet.errors import LibreOfficeError
+from hindsheet.xlsx.libreoffice import find_libreoffice
+
+
+@pytest.fixture(scope="session")
+def libreoffice():
+    """Skips on a machine without it, but never in CI."""
+    try:
+        return find_libreoffice()
+    except LibreOfficeError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    return built(hindsheet.backtest(SAMPLE, unit="$"), tmp_path_factory.mktemp("sample") / "sample.xlsx")

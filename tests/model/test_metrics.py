@@ -1,0 +1,103 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.histories import facts, run, seasonal
+
+import hindsheet
+from hindsheet import metrics
+
+
+def test_a_worked_example():
+    forecast, actual = [102, 103, 101, 107], [100, 105, 98, 110]
+    assert metrics.mae(forecast, actual) == 2.5
+    assert metrics.mse(forecast, actual) == 6.5
+    assert metrics.rmse(forecast, actual) == pytest.approx(2.5495, abs=1e-4)
+    assert metrics.mape(forecast, actual) == pytest.approx(2.4233, abs=1e-4)
+    assert metrics.bias(forecast, actual) == 0
+
+
+def test_over_forecasting_is_positive_bias():
+    assert metrics.bias([110, 110], [100, 100]) == 10
+
+
+def test_mape_leaves_out_zeros_and_divides_by_the_absolute_actual():
+    assert metrics.mape([50, 50, 90], [0, 0, 100]) == pytest.approx(10)
+    assert metrics.wape([50, 50, 90], [0, 0, 100]) == pytest.approx(110)
+    assert metrics.mape([-90, 110], [-100, 100]) == pytest.approx(10)
+    assert math.isnan(metrics.mape([1, 1, 1], [0, 0, 0]))
+
+
+def test_a_missing_actual_is_left_out_but_a_missing_prediction_is_not_taken_for_zero():
+    assert metrics.mae([1, 50], [3, None]) == 2
+    assert math.isnan(metrics.mae([1, None], [3, 4]))
+
+
+def test_unequal_lengths_are_refused():
+    with pytest.raises(hindsheet.InputError, match="shape"):
+        metrics.mae([1, 2], [1, 2, 3])
+
+
+@settings(derandomize=True, deadline=None, max_examples=50, database=None)
+@given(st.lists(st.tuples(st.integers(-999, 999), st.integers(-999, 999)), min_size=1, max_size=20))
+def test_metrics_keep_their_known_order(pairs):
+    forecast, actual = np.array(pairs).T
+    assert (
+        abs(metrics.bias(forecast, actual))
+        <= metrics.mae(forecast, actual)
+        <= metrics.rmse(forecast, actual) + 1e-9
+    )
+    assert metrics.bias(forecast, actual) == -metrics.bias(actual, forecast)
+
+
+def test_scores_match_numpy():
+    values = seasonal(48)
+    values[[7, 40]], values[42] = np.nan, 0
+    result = run(values)
+    actual, train = values[36:], values[:36]
+    for scores in result.scores.itertuples():
+        error = result.holdout[scores.method].to_numpy() - actual
+        mae = np.nanmean(abs(error))
+        assert scores[3:] == pytest.approx(
+            (
+                mae,
+                100 * np.nanmean(abs(error[actual != 0] / actual[actual != 0])),
+                np.sqrt(np.nanmean(error**2)),
+                np.nanmean(error),
+                np.nanmean(error**2),
+                100 * np.nansum(abs(error)) / np.nansum(actual),
+                mae / np.nanmean(abs(train[12:] - train[:-12])),
+            )
+        )
+
+
+@pytest.mark.parametrize("metric", ["MAE", "MAPE", "RMSE", "Bias", "MSE", "WAPE", "MASE"])
+def test_the_lowest_absolute_score_wins(metric):
+    result = run(seasonal(40, 5, noise=0.2), metric=metric.lower())
+    lowest = result.scores.set_index("method")[metric].abs().idxmin()
+    assert (facts(result)["metric"], facts(result)["recommended"]) == (metric, lowest)
+
+
+def test_many_zeros_rank_on_rmse_and_say_so():
+    result = run([0, 0, 0, 12] * 9)
+    assert facts(result)["metric"] == "RMSE"
+    assert "9 of the 12 test actuals are zero" in result.verdict[0]
+    assert facts(run([5] * 33 + [0] * 3))["metric"] == "MAPE"
+
+
+@pytest.mark.parametrize("metric", [None, "MAPE"])
+def test_all_zero_test_actuals_have_no_percentage_error(metric):
+    result = run([1] * 6 + [0] * 3, metric=metric)
+    found = facts(result)
+    assert (found["scores"]["Baseline"]["MAPE"], found["scores"]["Baseline"]["WAPE"]) == (None, None)
+    assert found["metric"] == "RMSE"
+    assert "RMSE ranks the methods" in result.verdict[0]
+
+
+@pytest.mark.parametrize(
+    ("forecast", "band"), [(104.9, "Excellent"), (105, "Good"), (110, "Fair"), (120, "Fair"), (120.1, "Poor")]
+)
+def test_quality_bands(forecast, band):
+    assert facts(run([forecast] * 6 + [100] * 3))["quality"] == band

@@ -1,0 +1,99 @@
+"""Reads and edits saved workbooks with openpyxl, as an outsider would."""
+
+import warnings
+
+import openpyxl
+import pytest
+
+from hindsheet.xlsx.verification import recalculate
+
+LIVE_TABLES = ("Backtest_Table", "Accuracy_Table", "Forecast_Table")
+LIVE_NAMES = (
+    "Recommended_Method", "Error_Pattern", "Error_Comment", "Quality_Band", "Checks_OK", "Forecast_Total",
+    "Year_Landing",
+)  # fmt: skip
+
+
+class Book:
+    def __init__(self, path, formulas=False):
+        self.path = path
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.workbook = openpyxl.load_workbook(path, data_only=not formulas)
+
+    def cell(self, name):
+        sheet, address = next(self.workbook.defined_names[name].destinations)
+        return self.workbook[sheet][address.replace("$", "")]
+
+    def __getitem__(self, name):
+        return self.cell(name).value
+
+    def cells(self, table):
+        sheet = next(sheet for sheet in self.workbook if table in sheet.tables)
+        header, *rows = sheet[sheet.tables[table].ref]
+        return {heading.value: [row[at] for row in rows] for at, heading in enumerate(header)}
+
+    def table(self, name):
+        """Columns by heading, without the rows that a shortened test leaves empty."""
+        columns = {heading: [cell.value for cell in cells] for heading, cells in self.cells(name).items()}
+        filled = [first not in (None, "") for first in next(iter(columns.values()))]
+        return {
+            key: [v for v, keep in zip(values, filled, strict=True) if keep]
+            for key, values in columns.items()
+        }
+
+    def text(self, sheet):
+        return " ".join(
+            str(value) for row in self.workbook[sheet].values for value in row if value is not None
+        )
+
+    def errors(self):
+        """Error cells on any sheet but the charts' own, where #N/A is how a point is skipped."""
+        return [
+            f"{sheet.title}!{cell.coordinate}"
+            for sheet in self.workbook
+            for row in sheet.iter_rows()
+            for cell in row
+            if cell.data_type == "e" and (sheet.title, cell.value) != ("Chart_Data", "#N/A")
+        ]
+
+
+def built(result, path):
+    result.to_excel(path)
+    return path
+
+
+def edited(path, copy, actuals=None, change=None, **names):
+    """Saves a copy with some named inputs, and actuals by period number, typed in."""
+    book = Book(path, formulas=True)
+    column = list(book.cells("Forecast_Input_Table").values())[2]
+    for period, value in (actuals or {}).items():
+        column[period - 1].value = value
+    for name, value in names.items():
+        book.cell(name).value = value
+    if change:
+        change(book)
+    book.workbook.save(copy)
+    return copy
+
+
+def recalculated(paths, folder):
+    """{key: path} to {key: Book}, in one LibreOffice run."""
+    fresh = recalculate(list(paths.values()), folder / "recalculated", timeout=900)
+    return {key: Book(path) for key, path in zip(paths, fresh, strict=True)}
+
+
+def close_to(expected):
+    if isinstance(expected, list):
+        return [close_to(each) for each in expected]
+    return pytest.approx(expected, rel=1e-9, abs=1e-9) if type(expected) in (int, float) else expected
+
+
+def assert_shows_the_same(live, rebuilt, names=LIVE_NAMES, ignoring=()):
+    for name in names:
+        assert live[name] == close_to(rebuilt[name]), name
+    for table in LIVE_TABLES:
+        shown = live.table(table)
+        for heading, column in rebuilt.table(table).items():
+            if heading not in ignoring:
+                assert shown[heading] == close_to(column), (table, heading)

@@ -1,0 +1,113 @@
+"""Finds in a saved file what makes Excel offer to repair it, and what would not work everywhere."""
+
+import re
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from openpyxl.utils import get_column_letter, range_boundaries
+
+MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+CELL_LIKE = re.compile(r"[A-Z]{1,3}\d+|R\d*C\d*|[RC]\d*", re.IGNORECASE)
+CONTROL = re.compile(r"[\x00-\x1f]|_x00[01][0-9A-F]_")
+LITERAL = re.compile(r'"((?:[^"]|"")*)"')
+# What Excel 2016, Excel for the web and LibreOffice 7.4 share, as far as this product needs it.
+PORTABLE = {
+    "ABS", "AND", "AVERAGE", "CHOOSE", "CORREL", "COUNT", "COUNTA", "DAY", "EXACT", "FIXED", "IF", "IFERROR",
+    "INDEX", "INT", "ISNUMBER", "LARGE", "LOG10", "MATCH", "MAX", "MEDIAN", "MIN", "MOD", "MONTH", "NA", "OR",
+    "ROW", "SLOPE", "SQRT", "STDEV", "SUM", "SUMIF", "SUMPRODUCT", "SUMSQ", "TINV", "YEAR",
+    "_xlfn.FORECAST.LINEAR",
+}  # fmt: skip
+
+
+def parts_of(path):
+    with ZipFile(path) as archive:
+        assert archive.testzip() is None
+        assert len(set(archive.namelist())) == len(archive.namelist())
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def lint(parts, allowed=()):
+    """The problems found, each as a short phrase."""
+    try:
+        trees = {name: ElementTree.fromstring(text) for name, text in parts.items()}
+    except ElementTree.ParseError:
+        return ["malformed XML"]
+    strings = ["".join(item.itertext()) for item in trees["xl/sharedStrings.xml"]]
+    problems = [*_workbook(trees)]
+    for name, tree in trees.items():
+        if name.startswith("xl/worksheets/sheet"):
+            links = parts.get(name.replace("worksheets/", "worksheets/_rels/") + ".rels", "")
+            cells = {cell.get("r"): cell for cell in tree.iter(MAIN + "c")}
+            problems += _sheet(tree, cells, PORTABLE | set(allowed))
+            for table in re.findall(r"tables/(table\d+\.xml)", links):
+                problems += _table(trees[f"xl/tables/{table}"], cells, strings)
+        if name.startswith("xl/charts/chart") and re.search(r"<c:f>[^<]*\[", parts[name]):
+            problems.append("structured reference in a chart")
+    return sorted(set(problems))
+
+
+def _workbook(trees):
+    workbook = trees["xl/workbook.xml"]
+    for sheet in workbook.iter(MAIN + "sheet"):
+        if len(sheet.get("name")) > 31 or sheet.get("name").lower() == "history":
+            yield "bad sheet name"
+        if sheet.get("state"):
+            yield "hidden sheet"
+    names = [name.get("name") for name in workbook.iter(MAIN + "definedName") if not name.get("localSheetId")]
+    names += [tree.get("displayName") for part, tree in trees.items() if part.startswith("xl/tables/")]
+    if any(CELL_LIKE.fullmatch(name) for name in names):
+        yield "name looks like a cell"
+    if len({name.lower() for name in names}) < len(names):
+        yield "name used twice"
+
+
+def _formula(text, functions):
+    if len(text) > 8192:
+        yield "formula too long"
+    if any(len(literal.replace('""', '"')) > 255 for literal in LITERAL.findall(text)):
+        yield "literal too long"
+    if CONTROL.search(text):
+        yield "control character in a formula"
+    code = LITERAL.sub("", text)
+    if "@" in code:
+        yield "@ in a formula"
+    for function in set(re.findall(r"([\w.]+)\(", code)) - functions:
+        yield f"function {function}"
+
+
+def _sheet(tree, cells, functions):
+    for cell in cells.values():
+        if (formula := cell.find(MAIN + "f")) is not None:
+            yield from _formula(formula.text, functions)
+            if cell.get("t") is None and not re.fullmatch(r"[-+.\deE]*", cell.findtext(MAIN + "v") or ""):
+                yield "words in a numeric cell"
+    for tag in ("formula", "formula1"):
+        for rule in tree.iter(MAIN + tag):
+            yield from _formula(rule.text, functions)
+            if re.search(r"[\[!]", LITERAL.sub("", rule.text)):
+                yield "table or other sheet in a rule"
+    if tree.find(MAIN + "hyperlinks") is not None:
+        yield "text became a link"
+
+
+def _table(table, cells, strings):
+    left, top, _, bottom = range_boundaries(table.get("ref"))
+    if bottom <= top:
+        yield "table without rows"
+    columns = list(table.iter(MAIN + "tableColumn"))
+    if len({column.get("name").lower() for column in columns}) < len(columns):
+        yield "column names equal but for case"
+    for at, column in enumerate(columns, left):
+        name, letter = column.get("name"), get_column_letter(at)
+        header = cells[f"{letter}{top}"]
+        if header.get("t") != "s" or strings[int(header.findtext(MAIN + "v"))] != name:
+            yield "header differs from its column"
+        if len(name) > 255:
+            yield "column name too long"
+        if CONTROL.search(name):
+            yield "control character in a header"
+        formula = column.find(MAIN + "calculatedColumnFormula")
+        if formula is not None and bottom > top:
+            first = cells[f"{letter}{top + 1}"].find(MAIN + "f")
+            if (formula.get("array") == "1") != (first.get("t") == "array") or formula.text != first.text:
+                yield "column formula differs from its cells"
