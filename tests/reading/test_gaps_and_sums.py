@@ -160,3 +160,14 @@ def test_daily_series_with_days_off_are_not_transactions(reader):
     ]
     history = reader(rows)
     assert (history.names, history.calendar.frequency) == (["a", "b"], "daily")
+
+
+def test_hourly_readings_are_summed_into_whole_days(reader):
+    rows = [f"{day},{hour},2.5" for day in days(date(2024, 1, 1), date(2024, 1, 31)) for hour in range(24)]
+    history = reader(["Date,Hour,Load", *rows[:-5]])
+    assert (history.calendar.frequency, history.values.tolist()) == ("daily", [[60] * 30])
+
+
+def test_zeros_that_only_come_last_are_pointed_out(reader):
+    rows = ["Month,Sales", *(f"2024-{month:02},{50 if month < 10 else 0}" for month in range(1, 13))]
+    assert "--through 'Sep 2024'" in reader.notes(rows)

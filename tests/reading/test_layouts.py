@@ -24,7 +24,7 @@ ONE_SERIES = {
         2024-03,35
         Total,65
         Average,21.67
-        Source: the ledger, run on 2 April 2024""",
+        Source: the ledger, run on 2 April, 2024""",
     "newest first, the total on top": "Month,Sales\nTotal,65\n2024-03,35\n2024-02,20\n2024-01,10",
     "an unlabelled total": "Month,Sales\n2024-01,10\n2024-02,20\n2024-03,35\n,65",
     "a units row": "Month,Sales\n,EUR\n2024-01,10\n2024-02,20\n2024-03,35",
@@ -67,6 +67,7 @@ TWO_SERIES = {
     "across, yyyymm": "Region,202401,202402,202403\nN,1,2,4\nS,40,50,70",
     "across, under a year": "Sum of Sales,2024,,,2024 Total\nRegion,Jan,Feb,Mar,\nN,1,2,4,7\nS,40,50,70,160",
     "across, with status flags": "geo\t2024-01 \t2024-02 \t2024-03 \nN\t1 \t2 e\t4 p\nS\t40 \t50 \t70 p",
+    "across, with columns of flags": "TIME,2024-01,,2024-02,,2024-03,\nGEO\nN,1,,2,p,4,e\nS,40,,50,,70,p",
     "total rows with dates": """
         Month,Region,Sales
         2024-01,N,1\n2024-01,S,40\n2024-01,Total,41
@@ -112,7 +113,15 @@ def test_no_header(reader):
 
 
 @pytest.mark.parametrize(
-    "ids", [["007", "7", "1_1", "NA", "A*", "AB"], ["20", "3", "100"], ["1.10", "1.1", "A"]]
+    "ids",
+    [
+        ["007", "7", "1_1", "NA", "A*", "AB"],
+        ["20", "3", "100"],
+        ["1.10", "1.1", "A"],
+        ["2000-01", "2000-02"],
+        ["R1", "ABC123"],
+        ["W1", "W2"],
+    ],
 )
 def test_ids_stay_as_written(reader, ids):
     history = reader(long("Month,Item,Units", ids))
@@ -293,7 +302,7 @@ def test_a_customer_called_target_is_a_series(reader):
         (
             ["N", "Month,Tea", "2024-01,1", "2024-02,2", "S", "Month,Tea", "2024-01,3", "2024-02,4"],
             {},
-            ["row 6"],
+            ["row 7"],
         ),
         ([",2021,2022,2023", "Tea,1,2,3", "", ",2018,2019,2020", "Jam,4,5,6"], {}, ["second table", "row 4"]),
         (
@@ -303,6 +312,18 @@ def test_a_customer_called_target_is_a_series(reader):
         ),
         ([",Jan 2024,Febuary 2024,Mar 2024,Apr 2024", "Tea,1,2,3,4"], {}, ["'Febuary 2024'"]),
         ([",Jan 2024,Feb 2024,Mar 2024", "Tea,1,2,3", "Jam,4,lots,6"], {}, ["Row 3, column 'Feb 2024'"]),
+        (
+            ["Month,Tea", "2024-01,1", "2024-02,2", "", "2024-01,3", "2024-02,4"],
+            {},
+            ["second table", "row 5"],
+        ),
+        (
+            ["Month,A,B", "2024-01,1,2", "2024-02,2,3", "Month,A,C", "2024-03,3,4"],
+            {},
+            ["second table", "row 4"],
+        ),
+        ([",Jan-24,Feb-24,Jan-24,Feb-24", "Tea,1,2,3,4"], {}, ["Several columns are headed 'Jan-24'"]),
+        (["FY,Month,Tea", "FY24,Apr,1", "FY24,Aug,2", "FY24,Dec,3", "FY24,Feb,5"], {}, ["in which month"]),
         (["Item,Units", "Tea,5", "Jam,7"], {}, ["No column holds dates", "'Item', 'Units'"]),
         (["Month,Sales"], {}, ["no rows"]),
         ([""], {}, ["empty"]),
@@ -318,3 +339,41 @@ def test_refusals_name_the_cause(reader, rows, options, said):
 )
 def test_awkward_headers_stay_text(reader, header, name):
     assert reader([f'Month,"{header}"', "2024-01,1", "2024-02,5", "2024-03,3"]).value_name == name
+
+
+def test_workings_beside_the_table_are_no_series(reader):
+    rows = ["Month,Sales,,Tax", "2024-01,10,,0.2", *(f"2024-{month:02},{month}0,," for month in range(2, 7))]
+    assert reader(rows).names == ["Sales"]
+
+
+def test_quarter_totals_among_the_months_of_a_grid(reader):
+    history = reader(["Year,Jan,Feb,Mar,Q1", "2024,10,20,35,65"])
+    assert (history.values.tolist(), sum(history.tie_out.left_out.values())) == ([[10, 20, 35]], 65)
+
+
+def test_a_mistyped_key_joins_its_series(reader):
+    rows = long("Month,Region,Units", ["North", "South"])
+    rows[2] = rows[2].replace("North", "north.")
+    assert reader.series(rows) == {"North": q1(11, 12, 13), "South": q1(21, 22, 23)}
+    assert reader(long("Month,Grade,Units", ["a", "A"])).names == ["a", "A"]
+
+
+def test_measures_are_never_summed_together(reader):
+    rows = [",Jan-24,,Feb-24,,Mar-24,", "Item,Qty,Value,Qty,Value,Qty,Value", "Tea,1,10,2,20,3,30"]
+    history = reader([*rows, "Jam,4,40,5,50,6,60"], series=("Item",))
+    assert (history.names[:2], history.summable) == (["Tea / Qty", "Tea / Value"], False)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [["Sales,9,9,9", "Rent,2,2,2", "Gross profit,7,7,7"], ["a,1,1,1", "b,2,2,2", "c,4,4,5", "Group,7,7,8"]],
+)
+def test_a_series_that_includes_others_forbids_a_total(reader, rows):
+    history = reader([",2021,2022,2023", *rows])
+    assert (len(history.names), history.summable) == (len(rows), False)
+
+
+@pytest.mark.parametrize("header", ["#Passengers", "Day shift", "Sick days", "NA", "Month sales"])
+def test_headers_that_resemble_something_else(reader, header):
+    rows = [f"Month,{header},Other", "2024-01,3,50", "2024-02,9,60", "2024-03,4,80"]
+    assert reader.series(rows)[header] == q1(3, 9, 4)

@@ -69,3 +69,5 @@ def test_unquoted_thousands_commas_are_refused(reader):
     assert "Row 3 has more cells" in reader.refusal(
         ["Month,Sales", "2024-01,950", "2024-02,1,050", "2024-03,990"]
     )
+    rows = ["Month,Sales,Note", "2024-01,950,ok", "2024-02,1,050,ok", "2024-03,990,ok"]
+    assert "Row 3 has more cells" in reader.refusal(rows)

@@ -63,6 +63,10 @@ FISCAL = ["FY23 P11", "FY23 P12", "FY24 P01", "FY24 P02"]
         ("KW 52 2020|KW 53 2020|KW 1 2021|KW 2 2021", WEEKS),
         ("w/c 21 Dec 2020|w/c 28 Dec 2020|w/c 4 Jan 2021|w/c 11 Jan 2021", WEEKS),
         ("2020-12-21/2020-12-27|2020-12-28/2021-01-03|2021-01-04/2021-01-10|2021-01-11/2021-01-17", WEEKS),
+        ("Dec 21 - Dec 27, 2020|Dec 28 - Jan 3, 2021|Jan 4 - Jan 10, 2021|Jan 11 - Jan 17, 2021", WEEKS),
+        ("2023.833|2023.917|2024|2024.083", MONTHS),
+        ("Di, 30.01.2024|Mi, 31.01.2024|Do, 01.02.2024|Fr, 02.02.2024", DAYS),
+        ("Nov-40|Dec-40|Jan-41|Feb-41", ["Nov 1940", "Dec 1940", "Jan 1941", "Feb 1941"]),
         ("FY23 P11|FY23 P12|FY24 P01|FY24 P02", FISCAL),
         ("P11 FY2023|P12 FY2023|P1 FY2024|P2 FY2024", FISCAL),
         ("011.2023|012.2023|001.2024|002.2024", FISCAL),
@@ -184,3 +188,8 @@ def test_years_and_quarters_in_one_column(reader):
     rows = dated(["2021", "2022", "2023", "2023 Q1", "2023 Q2", "2023 Q3", "2023 Q4"])
     assert list(reader.one(rows).values()) == [60, 70, 80, 90]
     assert reader.one(rows, freq="yearly") == {"2021": 30, "2022": 40, "2023": 50}
+
+
+def test_the_header_says_what_six_digits_count(reader):
+    written = ["202052", "202053", "202101", "202102"]
+    assert list(reader.one(dated(written, "Week"))) == WEEKS

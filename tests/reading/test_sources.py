@@ -63,6 +63,12 @@ LARGE = {
     "longer text": late(
         ["Date,Item,Units", *(f"{d},{{a}} {i},5" for d in DAYS for i in "xy")], a=("é", "é" * 30)
     ),
+    "a wide title": [
+        "Sales,by,day,net,of,tax",
+        "Date,Sales",
+        *(f"{day},{day.day}" for day in DAYS),
+        "End,here",
+    ],
     "ISO times": [
         "Time,Amount",
         *(f"{day}T{hour}:30:00Z,{hour}" for day in DAYS for hour in (10, 17)),

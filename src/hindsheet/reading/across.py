@@ -1,6 +1,7 @@
 """Turn a table whose periods run across the columns into one with a row per period."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import chain
 
@@ -21,8 +22,8 @@ from hindsheet.reading.header import (
 )
 from hindsheet.reading.numbers import is_number
 from hindsheet.reading.options import ReadOptions
-from hindsheet.reading.roles import Kind, kind_of_column, number_cells
-from hindsheet.reading.rows import fill_outline, section_column
+from hindsheet.reading.roles import Kind, is_identifier, kind_of_column, may_be_id, number_cells
+from hindsheet.reading.rows import fill_outline, second_table, section_column
 from hindsheet.reading.table import Column, Labels, Mask, Table, combine, distinct_names
 
 
@@ -30,34 +31,61 @@ def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
     """The label columns, a column for each header row, and last the values."""
     if options.value is not None:
         raise InputError(
-            "--value does not apply: the periods run across the columns. Name rows with --series."
+            "--value does not apply: the periods run across the columns. --series names the rows."
         )
     levels, spots = _levels(table)
     periods = [table.columns[at] for at in spots]
-    others = [column for at, column in enumerate(table.columns) if at not in spots]
-    _refuse_misspelt(table, spots)
     filled = np.logical_or.reduce([number_cells(column) for column in periods])
+    _refuse_misspelt(table, spots)
     _refuse_second_table(table, spots, filled)
-    labels = [
-        column for column in others if _is_label(column.take(filled), table.columns.index(column) < spots[0])
-    ]
-    labels = _with_sections(fill_outline(labels[:-1], filled, notes) + labels[-1:], filled)
+    _refuse_repeats(levels)
     notes.append(f"The periods run across the columns, from '{periods[0].name}' to '{periods[-1].name}'.")
-    kept = {column.name for column in labels}
-    if unused := [c.name for c in others if c.name not in kept and kind_of_column(c) is not Kind.EMPTY]:
-        notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
+    labels = _row_labels(table, spots, filled, notes)
 
-    if empty := int((~filled & np.logical_or.reduce([c.labels.where(bool) for c in labels[-1:]])).sum()):
-        notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
     rows = np.flatnonzero(filled)
     down, along = np.repeat(rows, len(spots)), np.tile(np.arange(len(spots), dtype=np.int32), len(rows))
-    columns = [replace(c.take(down), name=re.sub(r"^Column \d+$", "Item", c.name)) for c in labels]
+    columns = [
+        replace(column.take(down), name="Item" if column.nameless else column.name) for column in labels
+    ]
     columns += [Column.of(name, texts).take(along) for name, texts in levels.items()]
     columns.append(_stacked([column.take(rows) for column in periods]))
     names = distinct_names(column.name for column in reversed(columns))[::-1]
     columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
     origins = Labels([column.name for column in periods], along)
     return Table(columns, table.lines[down], [], table.decimal, origins)
+
+
+def _row_labels(table: Table, spots: list[int], filled: Mask, notes: list[str]) -> list[Column]:
+    """The columns that name the rows. Nameless ones among the periods hold only status marks."""
+    left = table.columns[: spots[0]]
+    right = [table.columns[at] for at in sorted(set(range(spots[0], len(table.columns))) - set(spots))]
+    labels = [column for column in left if _is_label(column.take(filled))]
+    labels += [c for c in right if not c.nameless and kind_of_column(c.take(filled)) is Kind.TEXT]
+    unused = [
+        c.name for c in left + right if c not in labels and kind_of_column(c.take(filled)) is Kind.NUMBERS
+    ]
+    if unused:
+        notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
+    if not labels:
+        return labels
+    if empty := int((~filled & labels[0].labels.where(bool)).sum()):
+        notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
+    labels = fill_outline(labels[:-1], [labels[-1].labels.codes], filled, notes) + labels[-1:]
+    if combine([column.labels.codes[filled] for column in labels])[0] < filled.sum():
+        # Rows that repeat, as Tea does under North and under South, are told apart by their headings.
+        for column in left:
+            if (headings := ~filled & column.labels.where(bool)).any():
+                return [section_column(column, headings), *labels]
+    return labels
+
+
+def _refuse_repeats(levels: dict[str, list[str]]) -> None:
+    counts = Counter(zip(*levels.values(), strict=True))
+    if repeated := [heading[0] for heading, count in counts.items() if count > 1]:
+        raise InputError(
+            f"Several columns are headed {words.listed(repeated, 3)}. Add a header row that tells them "
+            "apart, with years or with words such as Actual and Budget."
+        )
 
 
 def _levels(table: Table) -> tuple[dict[str, list[str]], list[int]]:
@@ -109,37 +137,22 @@ def _refuse_misspelt(table: Table, spots: list[int]) -> None:
 def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
     """Another header further down would put its numbers under the wrong periods."""
     corner, columns = table.columns[0], [table.columns[at] for at in spots[:3]]
-    like_corner = corner.labels.where(lambda text: text in ("", corner.name)) & filled
-    spelt = (
-        columns[0].labels.where(lambda text: not is_number(text) and kind_of(text) == PERIOD)
-        if not columns[0].typed
-        else False
-    )
-    for row in np.flatnonzero(like_corner | spelt)[:50].tolist():
+    suspects = corner.labels.where(lambda text: text in ("", corner.name)) & filled
+    if not columns[0].typed:
+        suspects |= columns[0].labels.where(lambda text: not is_number(text) and kind_of(text) == PERIOD)
+    for row in np.flatnonzero(suspects)[:50].tolist():
         texts = [column.take(slice(row, row + 1)).labels.at(0) for column in columns]
         if holds_periods(texts) and filled[row + 1 :].any():
-            raise InputError(
-                f"A second table starts at row {table.lines[row]}. "
-                "Give each table its own file or sheet (--sheet)."
-            )
+            raise second_table(int(table.lines[row]))
 
 
-def _is_label(column: Column, left_of_periods: bool) -> bool:
+def _is_label(column: Column) -> bool:
+    """Text, or whole numbers such as ids and years."""
     kind = kind_of_column(column)
     if kind is not Kind.NUMBERS:
         return kind is Kind.TEXT
-    summary = any(
-        kind.within(column.name) for kind in (words.TOTAL, words.STATISTIC, words.RATE, words.MEASURE)
-    )
-    return left_of_periods and not summary and not any("." in text for text in column.sample.labels.texts)
-
-
-def _with_sections(labels: list[Column], filled: Mask) -> list[Column]:
-    """Where rows repeat under headings, such as Units under North and under South, the headings are a key."""
-    if not labels or filled.all() or combine([c.labels.codes[filled] for c in labels])[0] == filled.sum():
-        return labels
-    headings = ~filled & labels[0].labels.where(bool)
-    return [section_column(labels[0], headings), *labels] if headings.any() else labels
+    summary = _is_summary(column.name) or words.STATISTIC.within(column.name)
+    return is_identifier(column, periods_repeat=False) or (may_be_id(column) and not summary)
 
 
 def _stacked(columns: list[Column]) -> Column:

@@ -34,7 +34,7 @@ def assemble(
         raise InputError(
             " ".join(["No actuals are left to forecast.", *(n for n in notes if n.startswith("Left out"))])
         )
-    if repeats and not timeline.summed and not layout.transactions:
+    if repeats and not timeline.summed:
         notes.append(f"Rows for the same period were summed, in {words.counted(repeats, 'period')}.")
     known = ~np.isnan(values)
     series = np.flatnonzero(known.any(axis=1))
@@ -46,7 +46,7 @@ def assemble(
         notes.append(f"These series have no actuals and were not used: {words.listed(empty)}.")
     values[:, : last + 1][zero] = 0.0
     compared = {
-        name: _aligned(grid.sums(own[np.newaxis])[0], zero, series, first, name)
+        name: _aligned(grid.sums(own[np.newaxis])[0], zero, series, first)
         for name, own in records.compared.items()
     }
     values = np.ascontiguousarray(values[series, first : last + 1])
@@ -62,7 +62,7 @@ def assemble(
         tie_out=ledger.tie_out(),
         keys={key: [texts[at] for at in series.tolist()] for key, texts in records.keys.items()},
         summable=records.summable,
-        compared=compared,
+        compared={name: own for name, own in compared.items() if not np.isnan(own).all()},
         unit=records.unit,
         notes=list(dict.fromkeys(notes)),
     )
@@ -156,14 +156,12 @@ def _absent_as_zero(known: Mask, present: Mask, rule: str, transactions: bool, n
     return np.asarray(zero)
 
 
-def _aligned(forecast: Floats, zero: Mask, series: Days, first: int, name: str) -> Floats:
+def _aligned(forecast: Floats, zero: Mask, series: Days, first: int) -> Floats:
     """A compared column on the actuals' periods, and on as far as it has numbers."""
     filled = np.flatnonzero(~np.isnan(forecast).all(axis=0))
-    if not len(filled):
-        raise InputError(f"--compare '{name}' holds no numbers.")
     history = forecast[:, : zero.shape[1]]
     history[zero & np.isnan(history) & np.logical_or.accumulate(~np.isnan(history), axis=1)] = 0.0
-    return np.ascontiguousarray(forecast[series, first : max(zero.shape[1], int(filled[-1]) + 1)])
+    return np.ascontiguousarray(forecast[series, first : max(zero.shape[1], int(filled.max(initial=0)) + 1)])
 
 
 def _note_gaps(values: Floats, notes: list[str]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.calendar import Calendar
+from hindsheet.reading.header import NUMBER, kind_of
 from hindsheet.reading.numbers import is_missing, is_number
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.parts import joined, years_from_above
@@ -115,19 +116,18 @@ def _candidate(column: Column, named: bool) -> _Candidate | None:
 
 
 def _only_amounts(column: Column) -> bool:
-    """A quick way past typed numbers that no period is written as."""
-    if not column.typed:
-        return False
-    values = column.cells[column.sample.codes]
-    return not np.any((values >= 1000) & (values == np.floor(values)))
+    """A quick way past the many columns of a wide file: its first cells are numbers and cannot be periods."""
+    kinds = [kind_of(text) for text in column.take(slice(4)).labels.texts]
+    return kinds.count(NUMBER) >= 2 or (column.typed and NUMBER in kinds)
 
 
 def _numbered_grain(header: str, cells: dict[str, int]) -> str | None:
     """Months as 1 to 12, years as 23 and 24, and the like, which only the header can reveal."""
     numbers = {int(text): count for text, count in cells.items() if re.fullmatch(r"[0-9]{1,3}", text)}
+    counts_periods = words.names_a_thing(header) or any(own.ends(header) for own, *_ in _NUMBERED.values())
     for grain, (vocabulary, least, most) in _NUMBERED.items():
         fitting = sum(count for number, count in numbers.items() if least <= number <= most)
-        if vocabulary.within(header) and fitting > 0.75 * sum(cells.values()):
+        if vocabulary.within(header) and counts_periods and fitting > 0.75 * sum(cells.values()):
             return grain
     return None
 

@@ -24,7 +24,10 @@ def read_delimited(path: Path, notes: list[str]) -> Grid:
     limits.check(line_count, limits.MAX_ROWS, "rows")
     if encoding == "cp1252":
         notes.append("The file is not UTF-8 and was read as Windows-1252.")
-    separator, small = _separator(path, encoding), path.stat().st_size <= SMALL_BYTES
+    separator, small = (
+        _separator(path, encoding),
+        path.stat().st_size <= SMALL_BYTES,
+    )
     rows = _rows(path, encoding, separator, None if small else HEAD_ROWS)
     width = max(map(len, rows), default=0)
     limits.check(width, limits.MAX_COLUMNS, "columns")

@@ -11,7 +11,7 @@ import pandas as pd
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
 from hindsheet.reading.header import holds_periods
-from hindsheet.reading.table import Cell, Column, Table, distinct_names, text_of
+from hindsheet.reading.table import Cell, Column, Table, distinct_names, placeholder, text_of
 
 
 def read_frame(frame: object) -> Table:
@@ -32,7 +32,7 @@ def read_frame(frame: object) -> Table:
     ]
     stacks = zip(*headers, strict=True)
     names = distinct_names(
-        " / ".join(filter(None, stack)) or f"Column {at + 1}" for at, stack in enumerate(stacks)
+        " / ".join(filter(None, stack)) or placeholder(at) for at, stack in enumerate(stacks)
     )
     every_row = np.arange(len(frame), dtype=np.int32)
     parts = [level.to_series() for level in index] + [series for _, series in frame.items()]

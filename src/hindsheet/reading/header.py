@@ -12,7 +12,7 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.numbers import is_missing, is_number
 from hindsheet.reading.spelling import parse_any
-from hindsheet.reading.table import Cell, Column, Table, distinct_names, text_of
+from hindsheet.reading.table import Cell, Column, Table, distinct_names, placeholder, text_of
 
 HEAD_ROWS = 500
 """How far down a file the table may start."""
@@ -106,7 +106,8 @@ def find_table(grid: Grid, notes: list[str]) -> Table:
     start = _find_start(head) or _any_numbers(head)
     if start is None:
         raise InputError(
-            "The file has no rows of numbers in columns set apart by commas, semicolons or tabs."
+            "The file has no rows of numbers under a header. A text file needs commas, semicolons or tabs "
+            "between its columns, and a workbook's formulas must have been calculated and saved."
         )
     first, date_column = start
     if date_column is None:
@@ -125,7 +126,7 @@ def find_table(grid: Grid, notes: list[str]) -> Table:
     lines = np.arange(len(columns[0].codes), dtype=np.int32) + body + grid.first_line
     if grid.comma_separated:
         _refuse_overflow(names, columns, body + grid.first_line)
-    names = distinct_names(name or f"Column {at + 1}" for at, name in enumerate(names))
+    names = distinct_names(name or placeholder(at) for at, name in enumerate(names))
     named = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
     return Table(named, lines, headers, grid.decimal)
 
@@ -254,13 +255,17 @@ def spread_right(row: Sequence[str]) -> list[str]:
 
 
 def _refuse_overflow(names: list[str], columns: list[Column], first_line: int) -> None:
-    """Figures beyond the header's last name mean that an unquoted separator has split a cell."""
+    """A row longer than the header, with figures on both sides of a comma, has had a number split."""
     width = max((at + 1 for at, name in enumerate(names) if name), default=len(names))
-    if width < len(names) and width > 1:
-        labels = columns[width].labels
-        figures = labels.where(lambda text: re.fullmatch(r"\d[\d.]*\)?", text))
-        if figures.any():
+    if not 1 < width < len(names):
+        return
+    for row in np.flatnonzero(columns[width].labels.where(bool))[:50].tolist():
+        cells = [column.take(slice(row, row + 1)).labels.at(0) for column in columns[: width + 1]]
+        if any(
+            is_number(one) and re.match(r"\d", other) and is_number(f"{one},{other}")
+            for one, other in pairwise(cells)
+        ):
             raise InputError(
-                f"Row {first_line + int(figures.argmax())} has more cells than the header. If its numbers "
-                "hold commas, put them in quotes or save the file with semicolons or as xlsx."
+                f"Row {first_line + row} has more cells than the header. If its numbers hold commas, "
+                "put them in quotes, or save the file with semicolons or as xlsx."
             )

@@ -7,6 +7,7 @@ import numpy as np
 
 from hindsheet.reading import words
 from hindsheet.reading.dates import Dates
+from hindsheet.reading.roles import tells_units
 from hindsheet.reading.spacing import Spacing
 from hindsheet.reading.table import Codes, Column, Labels, combine, encode, first_rows
 
@@ -86,10 +87,16 @@ def find_shape(
     slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
     own, transactions = _own_keys(labels, spare, periods, slots, spacing)
     own = _one_spelling([key.as_written() for key in _with_attributes(own, labels)], slots, False, notes)
-    if transactions and not chosen:  # several currencies are several series, whatever else they are
-        chosen = [c for c in labels if words.CURRENCY.within(c.name) and len(set(c.labels.texts) - {""}) > 1]
+    if chosen or transactions:
+        chosen = chosen + [column for column in labels if column not in chosen and _splits_units(column, own)]
     chosen = _one_spelling([key.as_written() for key in chosen], slots, transactions, notes)
     return Shape(own, chosen or own, transactions)
+
+
+def _splits_units(column: Column, own: list[Column]) -> bool:
+    """Currencies and measures stay separate series, whatever else is summed."""
+    is_key = column.name in {key.name for key in own}
+    return (is_key or words.CURRENCY.within(column.name)) and tells_units(column)
 
 
 def _own_keys(
@@ -182,7 +189,10 @@ def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool) 
 def _with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
     """The keys and the columns that they determine, such as a region's state, but no second names."""
     others = [
-        c for c in labels if c not in keys and not (words.UNIT.within(c.name) or words.REMARK.ends(c.name))
+        c
+        for c in labels
+        if c not in keys
+        and not (words.UNIT.match(c.name) or words.CURRENCY.within(c.name) or words.REMARK.ends(c.name))
     ]
     if not keys or not others:
         return keys

@@ -22,15 +22,16 @@ def large_columns(head: list[list[str]], start: int, **source: Any) -> list[Colu
     """The columns from row `start` on. The head decides how each is parsed; `source` goes to read_csv."""
     samples = [list(cells) for cells in zip(*head[start:], strict=True)]
     dtypes = {at: dtype for at, sample in enumerate(samples) if (dtype := _dtype_for(sample))}
-    marks = {at: ["", *filter(is_missing, set(own))] for at, own in enumerate(samples) if at not in dtypes}
-    parse = partial(_parse, names=range(len(samples)), skiprows=start, **source)
-    cells = parse(dtype=dtypes, na_values=marks)
+    marks = {at: ["", *_split(own)[1]] for at, own in enumerate(samples) if at not in dtypes}
+    parse = partial(_parse, dtypes, marks, names=range(len(samples)), skiprows=start, **source)
+    cells = parse([])
     for at, dtype in dtypes.items():
         cells[at] = cells[at].astype(dtype, copy=False)  # pandas 2 hands fixed-width text back as objects
         if dtype != "object" and _are_timestamps(samples[at]):
             cells[at] = _without_times(cells[at])
     if doubtful := [at for at, sample in enumerate(samples) if not _parsed_safely(cells[at], sample)]:
-        cells |= parse(dtype=object, usecols=doubtful)
+        again = parse(doubtful)
+        cells |= {at: again[at] for at in doubtful}
     every_row = np.arange(len(cells[0]), dtype=np.int32)
     return [
         Column("", own.astype(np.float64, copy=False), every_row, partial(_reread, parse, at))
@@ -40,15 +41,19 @@ def large_columns(head: list[list[str]], start: int, **source: Any) -> list[Colu
     ]
 
 
-def _parse(**options: Any) -> dict[int, Any]:
+def _parse(
+    dtypes: dict[int, str], marks: dict[int, list[str]], as_text: list[int], **source: Any
+) -> dict[int, Any]:
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
-                compression=None,
+                dtype=dtypes | dict.fromkeys(as_text, "object"),
+                na_values={at: own for at, own in marks.items() if at not in as_text},
+                keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                keep_default_na=False,
-                **options,
+                compression=None,
+                **source,
             )
     except ValueError as error:
         raise InputError(f"The file is not well-formed CSV: {str(error).strip()}") from error
@@ -57,12 +62,19 @@ def _parse(**options: Any) -> dict[int, Any]:
 
 def _dtype_for(sample: list[str]) -> str | None:
     """None leaves plain numbers to pandas. Fixed-width text is far faster than objects or categories."""
-    filled = [cell for cell in sample if not is_missing(cell)]
-    plain = filled and all(map(_PLAIN_NUMBER.fullmatch, filled))
-    if plain and (shown_decimal(filled) or not any("." in cell for cell in filled)):
+    numbers, others = _split(sample)
+    filled = numbers or not all(map(is_missing, others))
+    pointed = [cell for cell in numbers if "." in cell][:20]
+    if numbers and all(map(is_missing, others)) and (not pointed or shown_decimal(pointed)):
         return None
     width = (max(len(cell.encode()) for cell in sample) * 5 // 4 + 11) // 8 * 8
     return f"S{width}" if filled and width <= _WIDEST_FIXED else "object"
+
+
+def _split(sample: list[str]) -> tuple[list[str], set[str]]:
+    """The plain numbers, and the other cells."""
+    numbers = list(filter(_PLAIN_NUMBER.fullmatch, sample))
+    return numbers, set(sample).difference(numbers)
 
 
 def _are_timestamps(sample: list[str]) -> bool:
@@ -76,13 +88,13 @@ def _parsed_safely(cells: Any, sample: list[str]) -> bool:
     """False where the rows further down hold longer text, text among numbers, or what may be thousands."""
     if cells.dtype.kind == "S":
         return not cells.view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any()
-    if cells.dtype.kind == "f" and not any("." in cell and not is_missing(cell) for cell in sample):
+    if cells.dtype.kind == "f" and not any("." in cell and _PLAIN_NUMBER.fullmatch(cell) for cell in sample):
         return not np.any(np.modf(cells)[0] > 0)
     return cells.dtype.kind in "if" or _dtype_for(sample) == "object"
 
 
 def _reread(parse: Callable[..., dict[int, Any]], at: int) -> Column:
-    cells = parse(dtype=object, usecols=[at])[at]
+    cells = parse([at])[at]
     return Column("", cells, np.arange(len(cells), dtype=np.int32))
 
 

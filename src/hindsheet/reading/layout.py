@@ -9,7 +9,15 @@ from hindsheet.reading.across import melt
 from hindsheet.reading.dates import Dates, find_dates
 from hindsheet.reading.keys import find_shape
 from hindsheet.reading.options import ReadOptions
-from hindsheet.reading.roles import Kind, Values, choose_values, is_identifier, kind_of_column, may_be_id
+from hindsheet.reading.roles import (
+    Kind,
+    Values,
+    choose_values,
+    is_identifier,
+    kind_of_column,
+    may_be_id,
+    number_cells,
+)
 from hindsheet.reading.rows import fill_dates, fill_outline, find_headings, section_column
 from hindsheet.reading.table import Column, Mask, Table
 
@@ -61,13 +69,16 @@ def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
         labels.insert(0, section_column(dates.columns[-1], headings))
     dated = Table([*labels, *numeric], table.lines).take(dates.codes >= 0)
     dated_labels, numeric = dated.columns[: len(labels)], dated.columns[len(labels) :]
-    spare = [column for column in numeric[: None if named.actual else -1][:8] if may_be_id(column)]
+    spare = [column for column in numeric[:8] if may_be_id(column)]
+    if len(spare) == len(numeric) and not named.actual:
+        spare = spare[:-1]  # one of them has to be the value
     chosen = [dated.find(column.name, "--series") for column in series]
     shape = find_shape(dated_labels, spare, chosen, dates, scenario, notes)
 
     free = [column for column in numeric if column.name not in {key.name for key in shape.own_keys}]
     found = choose_values(free, named, bool(shape.keys or shape.transactions or scenario), notes)
-    values = Values(*([table.find(column.name, "--value") for column in part] for part in found))
+    whole = {column.name: column for column in table.columns}
+    values = Values(*([whole[column.name] for column in part] for part in found))
     value_name = _value_name(table, values, labels, shape.keys)
     layout = Layout(table, dates, values, value_name, labels, scenario, headings, *shape)
     _describe(layout, notes)
@@ -77,29 +88,29 @@ def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
 def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[list[Column], list[Column]]:
     """The columns of labels and the columns of amounts."""
     dated = dates.codes >= 0
-    repeat = int(dated.sum()) > len(dates.spacing.days)
-    labels, numeric = [], []
+    repeat, everywhere = int(dated.sum()) > len(dates.spacing.days), bool(dated.all())
+    labels: list[Column] = []
+    numeric: list[Column] = []
+    apart = False  # past an empty column, a few cells are workings beside the table
     for column in table.columns[: -1 if table.origins else None]:
-        if (column in dates.related or (repeat and _tells_the_time(column))) and column not in series:
-            continue
-        part = column if dated.all() or not dated.any() else column.take(dated)
-        kind = kind_of_column(part)
-        if (
-            column in series
-            or kind is Kind.TEXT
-            or (kind is Kind.NUMBERS and (table.origins or is_identifier(part, repeat)))
-        ):
+        if column in series:
             labels.append(column)
-        elif kind is Kind.NUMBERS:
-            numeric.append(column)
+        elif column not in dates.related and not (repeat and _tells_the_time(column)):
+            part = column if everywhere else column.take(dated)
+            kind = kind_of_column(part)
+            if kind is Kind.EMPTY:
+                apart |= column.nameless and bool(numeric)
+            elif kind is Kind.TEXT or table.origins or is_identifier(part, repeat):
+                labels.append(column)
+            elif not apart or 4 * number_cells(part).sum() > len(part.codes):
+                numeric.append(column)
     return labels, numeric
 
 
 def _tells_the_time(column: Column) -> bool:
     """Hours of the day are neither series nor amounts: their rows are summed into days."""
-    if words.CLOCK.match(column.name):
-        return True
-    return all(re.fullmatch(r"\d\d?:\d\d.*|", text) for text in column.sample.labels.texts)
+    pattern = r"\d\d?(:\d\d.*)?|" if words.CLOCK.match(column.name) else r"\d\d?:\d\d.*|"
+    return all(re.fullmatch(pattern, text) for text in column.sample.labels.texts)
 
 
 def _marks_scenarios(column: Column) -> bool:
@@ -115,11 +126,9 @@ def _marks_scenarios(column: Column) -> bool:
 
 def _named_values(table: Table, options: ReadOptions, scenario: Column | None, taken: list[Column]) -> Values:
     scenarios = {words.plain(text) for text in scenario.labels.texts} if scenario else set()
-    actual = (
-        table.columns[-1:]
-        if table.origins
-        else [table.find(name, "--value") for name in [options.value] if name]
-    )
+    actual = table.columns[-1:] if table.origins else []
+    if options.value is not None:
+        actual = [table.find(options.value, "--value")]
     compared = [
         table.find(name, "--compare") for name in options.compare if words.plain(name) not in scenarios
     ]
@@ -135,15 +144,18 @@ def _filled(table: Table, dates: Dates, labels: list[Column], notes: list[str]) 
         return labels
     ordered = [column for column in table.columns if column in labels or column is dates.columns[-1]]
     outer = [column for column in ordered[:-1] if column in labels]
-    return fill_outline(outer, dates.codes >= 0, notes) + labels[len(outer) :]
+    inner = labels[len(outer) :]
+    if not any("" in column.sample.labels.texts for column in outer):
+        return labels
+    codes = [dates.codes, *(column.labels.codes for column in inner)]
+    return fill_outline(outer, codes, dates.codes >= 0, notes) + inner
 
 
 def _value_name(table: Table, values: Values, labels: list[Column], keys: list[Column]) -> str:
     if table.origins:
         only_row = labels[0].labels.texts if labels and not keys else []
         return only_row[0] if len(only_row) == 1 and only_row[0] else "Value"
-    name = values.actual[0].name
-    return name if len(values.actual) == 1 and not name.startswith("Column ") else "Value"
+    return values.actual[0].name if len(values.actual) == 1 and not values.actual[0].nameless else "Value"
 
 
 def _describe(layout: Layout, notes: list[str]) -> None:
@@ -155,14 +167,14 @@ def _describe(layout: Layout, notes: list[str]) -> None:
         )
     if keys:
         notes.append(f"The series are named by {words.listed(keys)}.")
-    elif layout.transactions:
+    elif layout.transactions and layout.labels:
         notes.append("The rows are transactions, summed into one series; --series splits them by a column.")
     read = [*layout.dates.columns, *layout.values.compared, *filter(None, [layout.scenario])]
     used = {*actual, *keys, *(column.name for column in read)}
     unused = [
         c.name
         for c in table.columns
-        if c.name not in used and (not c.name.startswith("Column ") or kind_of_column(c) is not Kind.EMPTY)
+        if c.name not in used and (not c.nameless or kind_of_column(c) is not Kind.EMPTY)
     ]
     if unused:
         notes.append(f"Not used: {words.listed(unused, 12)}.")

@@ -11,7 +11,8 @@ from hindsheet.reading.keys import Groups, group_by
 from hindsheet.reading.layout import Layout, is_actual, is_plan
 from hindsheet.reading.ledger import Ledger
 from hindsheet.reading.numbers import Numbers, is_scale, read_numbers
-from hindsheet.reading.rows import leave_out_undated, refuse_second_table
+from hindsheet.reading.roles import tells_units
+from hindsheet.reading.rows import leave_out_undated, refuse_second_header, refuse_second_run
 from hindsheet.reading.table import Codes, Column, Floats, Labels, Mask, Table, distinct_names, first_rows
 from hindsheet.reading.totals import find_overlap, find_totals, may_be_total
 
@@ -32,32 +33,37 @@ class Records:
 def read_records(layout: Layout, notes: list[str]) -> Records:
     table, actual = layout.table, layout.values.actual
     numbers = [_numbers(layout, column, notes) for column in actual]
-    refuse_second_table(table, layout.dates, actual, numbers)
+    refuse_second_header(table, layout.dates, actual, numbers)
+    if not layout.own_keys and layout.scenario is None:
+        refuse_second_run(table, layout.dates)
     ledger = Ledger(np.array([each.values for each in numbers]), table.lines, notes)
     leave_out_undated(table, layout.dates, layout.labels, layout.headings, ledger)
-    compared = {column.name: _numbers(layout, column, notes).values for column in layout.values.compared}
-    compared |= _split_scenarios(layout, ledger)
     if len(actual) > 1:
         return _column_per_series(actual, numbers, ledger)
+    return _series_in_rows(layout, numbers[0], ledger)
+
+
+def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger) -> Records:
+    compared = {column.name: _forecast(layout, column, ledger.notes) for column in layout.values.compared}
+    compared |= _split_scenarios(layout, ledger)
     groups = _groups(layout, layout.keys)
     limits.check(groups.size, limits.MAX_SERIES, "series")
-    summable = _leave_out_totals(layout, ledger, compared, groups)
-    units = _units(table, actual[0], numbers[0], groups, ledger.filled())
-    summable &= len(units) <= 1 and not any(
-        _differs(column, ledger) for column in layout.labels if words.UNIT.within(column.name)
+    no_overlap = _leave_out_totals(layout, ledger, compared, groups)
+    units = _units(layout.table, layout.values.actual[0], numbers, groups, ledger.filled())
+    summable = (
+        bool(layout.keys) and no_overlap and len(units) <= 1 and not any(map(tells_units, layout.labels))
     )
-    return Records(
-        ledger,
-        groups.codes[np.newaxis],
-        distinct_names(groups.names()) if layout.keys else [layout.value_name],
-        {
-            key.name: np.array(own.texts, object)[own.codes].tolist()
-            for key, own in zip(layout.keys, groups.labels, strict=True)
-        },
-        compared,
-        summable and bool(layout.keys),
-        units[0] if len(units) == 1 else "",
-    )
+    names = distinct_names(groups.names()) if layout.keys else [layout.value_name]
+    keys = {key.name: labels.tolist() for key, labels in zip(layout.keys, groups.labels, strict=True)}
+    unit = units[0] if len(units) == 1 else ""
+    return Records(ledger, groups.codes[np.newaxis], names, keys, compared, summable, unit)
+
+
+def _forecast(layout: Layout, column: Column, notes: list[str]) -> Floats:
+    values = _numbers(layout, column, notes).values
+    if np.isnan(values).all():
+        raise InputError(f"--compare '{column.name}' holds no numbers.")
+    return values
 
 
 def _numbers(layout: Layout, column: Column, notes: list[str]) -> Numbers:
@@ -142,10 +148,6 @@ def _total_lines(labels: list[Column], values: Floats) -> Mask:
             if np.isclose(values[lines].sum(), once_or_twice, rtol=1e-3).any():
                 return lines
     return np.zeros(len(values), bool)
-
-
-def _differs(column: Column, ledger: Ledger) -> bool:
-    return len(set(column.take(ledger.filled()).labels.texts) - {""}) > 1
 
 
 def _units(table: Table, column: Column, numbers: Numbers, groups: Groups, rows: Mask) -> list[str]:

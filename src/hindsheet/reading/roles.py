@@ -9,7 +9,7 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.numbers import is_missing, is_number, read_numbers
-from hindsheet.reading.table import Column, Floats, Mask
+from hindsheet.reading.table import Column, Mask
 
 _FEW_COLUMNS = 6
 
@@ -40,7 +40,9 @@ def kind_of_column(column: Column) -> Kind:
         if filled := int((~part.labels.where(is_missing)).sum()):
             zero_padded = any(re.fullmatch(r"0\d+", text) for text in part.labels.texts)
             return Kind.NUMBERS if 2 * number_cells(part).sum() > filled and not zero_padded else Kind.TEXT
-    return Kind.EMPTY
+    return (
+        Kind.TEXT if sum(text[:1].isalpha() for text in column.labels.texts) > 1 else Kind.EMPTY
+    )  # NA and ND
 
 
 def whole_numbers(column: Column) -> bool:
@@ -63,72 +65,77 @@ def is_identifier(column: Column, periods_repeat: bool) -> bool:
     return 2 * distinct <= len(column.codes) if periods_repeat else distinct == 1
 
 
+def tells_units(column: Column) -> bool:
+    """Whether the labels name currencies, units or measures, whose rows must never be added together."""
+    texts = column.sample.labels.texts
+    said = words.UNIT.match(column.name) or words.CURRENCY.within(column.name)
+    if not said and (len(texts) > 50 or sum(map(words.MEASURE.match, texts)) < 2 + ("Total" in texts)):
+        return False
+    return len({text.casefold() for text in column.labels.texts if text and not words.TOTAL.match(text)}) > 1
+
+
 def choose_values(numeric: list[Column], named: Values, one_only: bool, notes: list[str]) -> Values:
     """The columns of actuals and of forecasts. With `one_only`, the columns cannot each be a series."""
     if named.actual:
         return named
     if not numeric:
-        raise InputError(
-            "No column holds numbers to forecast. Name one with --value to see what is wrong with it."
-        )
-    candidates = numeric
-    for is_decoy in (_is_counter, _is_flag, _is_rate, _is_comparison):
-        if is_decoy is _is_counter or len(numeric) <= _FEW_COLUMNS or one_only or is_decoy is not _is_flag:
-            candidates = [column for column in candidates if not is_decoy(column)] or candidates
-    plans = [
-        column
-        for column in candidates
-        if words.PLAN.within(column.name) and not words.ACTUAL.within(column.name)
-    ]
-    actual = [column for column in candidates if column not in plans]
+        raise InputError("No column holds numbers to forecast. Name one with --value to see what is wrong.")
+    actual, plans = _split_plans(_without_decoys(numeric, one_only))
+    said = [column for column in actual if words.THE_VALUE.match(column.name)]
+    rivals = [column for column in actual if column not in said and words.MEASURE.within(column.name)]
+    if said and (said[0].name == "y" or (one_only and not rivals)):
+        actual = said
+    if len(actual) > 1 and (one_only or named.compared):
+        candidates = words.listed([column.name for column in actual])
+        raise InputError(f"Several columns could be the value: {candidates}. Name one with --value.")
+    if len(actual) > 1 or named.compared or not plans:
+        return Values(actual, named.compared)
+    notes.append(f"Compared as your own forecasts, and not actuals: {words.listed([c.name for c in plans])}.")
+    return Values(actual, plans)
+
+
+def _without_decoys(columns: list[Column], one_only: bool) -> list[Column]:
+    """Each kind of decoy goes only if something else is left: a file of prices is a file of prices."""
+    counters = [column for column in columns[:_FEW_COLUMNS] + columns[-_FEW_COLUMNS:] if _is_counter(column)]
+    tests = [_is_nameless, counters.__contains__, _is_rate, _is_comparison]
+    if one_only or len(columns) <= _FEW_COLUMNS:  # among many, a column of 0 and 1 is a slow seller
+        tests.append(_is_flag)
+    for is_decoy in tests:
+        columns = [column for column in columns if not is_decoy(column)] or columns
+    return columns
+
+
+def _split_plans(columns: list[Column]) -> tuple[list[Column], list[Column]]:
+    """Target is a plan beside Sales, but a customer beside Aldi and Lidl."""
+    plans = [c for c in columns if words.PLAN.within(c.name) and not words.ACTUAL.within(c.name)]
+    actual = [column for column in columns if column not in plans]
     if len(actual) == 1 or any(words.MEASURE.within(column.name) for column in actual):
-        candidates = actual
-    else:
-        plans = []
-    if (said := [c for c in candidates if words.THE_VALUE.match(c.name)]) and (
-        one_only or said[0].name == "y"
-    ):
-        candidates = said
-    if len(candidates) > 1 and (one_only or named.compared):
-        raise InputError(
-            f"Several columns could be the value: {words.listed([c.name for c in candidates])}. "
-            "Name one with --value."
-        )
-    if plans and len(candidates) == 1 and not named.compared:
-        notes.append(
-            f"Compared as your own forecasts, and not actuals: {words.listed([c.name for c in plans])}."
-        )
-        return Values(candidates, plans)
-    return Values(candidates, named.compared)
+        return actual, plans
+    return columns, []
 
 
-def _figures(column: Column, count: int | None = None) -> Floats:
-    values = read_numbers(column.take(slice(count)), ".", str).values
-    return values[~np.isnan(values)]
+def _is_nameless(column: Column) -> bool:
+    return column.nameless and 2 * number_cells(column).sum() < len(column.codes)
 
 
 def _is_counter(column: Column) -> bool:
-    said = words.COUNTER.match(column.name) or (
-        words.names_a_period(column.name) and words.names_a_thing(column.name)
-    )
-    if not whole_numbers(column) or words.MEASURE.within(column.name):
+    if words.MEASURE.within(column.name):
         return False
-    values = _figures(column, 200)
+    numbered = words.names_a_period(column.name), words.names_a_thing(column.name)
+    if words.COUNTER.match(column.name) or all(numbered):
+        return whole_numbers(column)
+    values = read_numbers(column.take(slice(200)), ".", str).values
     counts = len(values) > 2 and set(np.diff(values).tolist()) in ({1.0}, {-1.0})
-    return said or (
-        counts
-        and (values.min() <= 1 or words.names_a_period(column.name) or words.names_a_thing(column.name))
-    )
+    return counts and (values.min() <= 1 or any(numbered))
 
 
 def _is_flag(column: Column) -> bool:
-    return set(column.sample.labels.texts) <= {"0", "1", "0.0", "1.0", ""} and not words.MEASURE.within(
-        column.name
-    )
+    on_or_off = set(column.sample.labels.texts) <= {"0", "1", "0.0", "1.0", ""}
+    return on_or_off and not words.MEASURE.within(column.name)
 
 
 def _is_rate(column: Column) -> bool:
-    in_per_cent = any(text.endswith("%") for text in column.sample.labels.texts[:5])
+    in_per_cent = not column.typed and any(text.endswith("%") for text in column.sample.labels.texts[:5])
     return in_per_cent or (words.RATE.within(column.name) and not words.EXTENDED.within(column.name))
 
 

@@ -10,25 +10,30 @@ from hindsheet.reading import words
 from hindsheet.reading.dates import Dates
 from hindsheet.reading.ledger import Ledger
 from hindsheet.reading.numbers import Numbers, is_missing
-from hindsheet.reading.table import Column, Labels, Mask, Table, fill_down
+from hindsheet.reading.table import Codes, Column, Labels, Mask, Table, combine, fill_down
 
 
 def is_outline(labels: Labels, rows: Mask) -> bool:
     """Whether each label is written once above blanks, as pivot tables and merged cells leave them."""
     codes, filled = labels.codes[rows], labels.where(bool)[rows]
     repeated = filled[1:] & (codes[1:] == codes[:-1])
-    return bool(len(codes) and filled[0] and filled.mean() <= 0.75 and not repeated.any())
+    return bool(len(codes) and filled[0] and not filled.all() and not repeated.any())
 
 
-def fill_outline(columns: list[Column], rows: Mask, notes: list[str]) -> list[Column]:
-    """The label columns, with the blanks of those that are outlines filled."""
-    filled = []
-    for column in columns:
+def fill_outline(outer: list[Column], inner: list[Codes], rows: Mask, notes: list[str]) -> list[Column]:
+    """The outer labels with their blanks filled, unless that would merge rows that the blanks tell apart."""
+    columns = list(outer)
+
+    def distinct_rows(labels: list[Column]) -> int:
+        return combine([codes[rows] for codes in (*inner, *(column.labels.codes for column in labels))])[0]
+
+    for at, column in enumerate(outer):
         if "" in column.sample.labels.texts and is_outline(column.labels, rows):
-            notes.append(f"Blank cells in '{column.name}' were filled from the label above.")
-            column = column.take(fill_down(column.labels.where(bool)))
-        filled.append(column)
-    return filled
+            filled = column.take(fill_down(column.labels.where(bool)))
+            if distinct_rows([*columns[:at], filled, *columns[at + 1 :]]) >= distinct_rows(columns):
+                notes.append(f"Blank cells in '{column.name}' were filled from the label above.")
+                columns[at] = filled
+    return columns
 
 
 def fill_dates(table: Table, dates: Dates, labels: list[Column], notes: list[str]) -> Dates:
@@ -37,7 +42,7 @@ def fill_dates(table: Table, dates: Dates, labels: list[Column], notes: list[str
         return dates
     written = dates.labels.where(bool)
     labelled = labels[-1].labels.where(lambda text: text and not words.TOTAL.within(text))
-    if not is_outline(dates.labels, labelled):
+    if not is_outline(dates.labels, labelled) or written[labelled].mean() > 0.75:
         return dates
     notes.append(f"Blank cells in '{dates.columns[-1].name}' were filled from the date above.")
     above = np.where(labelled, fill_down(written), np.arange(len(table.lines)))
@@ -66,23 +71,42 @@ def _is_summary(text: str) -> bool:
     return words.TOTAL.within(text) or words.STATISTIC.within(text) or words.means_all(text)
 
 
-def refuse_second_table(table: Table, dates: Dates, values: list[Column], numbers: list[Numbers]) -> None:
+def second_table(line: int) -> InputError:
+    return InputError(
+        f"A second table starts at row {line}. Give each table its own file or sheet (--sheet), "
+        "or join them with a column that names each series (--series)."
+    )
+
+
+def _interruptions(dates: Dates) -> Mask:
+    """Rows without a period that stand between rows with one."""
+    dated = (dates.codes >= 0) | dates.other_grain
+    return np.asarray(~dated & np.logical_or.accumulate(dated) & np.logical_or.accumulate(dated[::-1])[::-1])
+
+
+def refuse_second_header(table: Table, dates: Dates, values: list[Column], numbers: list[Numbers]) -> None:
     """A header among the rows starts another table, unless it is the same header on a new page."""
+    if not any(len(own.unreadable) for own in numbers):
+        return
+    inside = _interruptions(dates)
+    for column, own in zip(values, numbers, strict=True):
+        rows = own.unreadable[inside[own.unreadable]]
+        if (other := column.take(rows).labels.where(column.name.__ne__)).any():
+            raise second_table(int(table.lines[rows[other.argmax()]]))
+
+
+def refuse_second_run(table: Table, dates: Dates) -> None:
+    """A run of periods that comes again after a blank or a title is another table, not more of the same."""
+    if dates.codes.min() >= 0:
+        return
     dated = dates.codes >= 0
-    rows = numbers[0].unreadable
-    rows = rows[~dated[rows] & (rows > dated.argmax())]
-    later = dated | dates.other_grain
-    for row in rows[rows < len(later) - later[::-1].argmax()][:100].tolist():
-        heading = values[0].take(np.array([row])).labels.at(0)
-        before, after = dates.codes[:row][dated[:row]], dates.codes[row:][dated[row:]]
-        starts_again = (
-            len(after) and after[0] == before[0] != before[-1] and len(np.unique(before)) == len(before)
-        )
-        if heading != values[0].name or starts_again:
-            raise InputError(
-                f"A second table starts at row {table.lines[row]}, headed '{heading}'. Give each table its "
-                "own file or sheet (--sheet), or join them with a column that names each series (--series)."
-            )
+    blocks = np.cumsum(_interruptions(dates))[dated]
+    codes = dates.codes[dated]
+    first = codes[blocks == blocks[0]]
+    second = codes[blocks == blocks[min(len(first), len(blocks) - 1)]]
+    unrepeated = all(len(np.unique(block)) == len(block) for block in (first, second))
+    if len(first) < len(codes) and unrepeated and np.isin(second, first).sum() > max(1, len(second) / 2):
+        raise second_table(int(table.lines[dated][len(first)]))
 
 
 def leave_out_undated(

@@ -100,6 +100,9 @@ class Labels(NamedTuple):
     def where(self, test: Callable[[str], object]) -> Mask:
         return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
 
+    def tolist(self) -> list[str]:
+        return list(np.array(self.texts, object)[self.codes])
+
     def at(self, row: int) -> str:
         return self.texts[int(self.codes[row])]
 
@@ -123,6 +126,10 @@ class Column:
     def typed(self) -> bool:
         """Whether every cell is a number already."""
         return bool(self.cells.dtype.kind == "f")
+
+    @property
+    def nameless(self) -> bool:
+        return re.fullmatch(r"Column \d+|Unnamed: \d+", self.name) is not None
 
     def take(self, rows: Codes | Mask | slice) -> "Column":
         return replace(self, codes=self.codes[rows])
@@ -193,6 +200,11 @@ class Table:
 
     def place(self, row: int, column: Column) -> str:
         return f"Row {self.lines[row]}, column '{self.origins.at(row) if self.origins else column.name}'"
+
+
+def placeholder(position: int) -> str:
+    """The name of a column that has none."""
+    return f"Column {position + 1}"
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

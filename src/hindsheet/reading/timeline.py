@@ -47,7 +47,12 @@ def make_timeline(layout: Layout, records: Records, freq: str | None, notes: lis
         )
     source = spacing.calendar
     calendar = _summed_to(
-        freq or (_frequency_for(days) if layout.transactions else source.frequency), source, int(days[0])
+        freq
+        or (
+            _frequency_for(days) if layout.transactions and source.frequency == "daily" else source.frequency
+        ),
+        source,
+        int(days[0]),
     )
     positions = calendar.positions(spacing.days)
     count = int(calendar.positions(days[-1:])[0]) + 1
@@ -100,9 +105,10 @@ def _refuse_stray_year(layout: Layout, days: Days) -> None:
         return
     gaps = np.diff(days)
     usual = float(np.median(gaps))
+    least = 120 if usual == 1 and not layout.transactions else 300
     for at in (0, 1, len(gaps) - 2, len(gaps) - 1):
         others = np.delete(gaps, at)
-        far = others.sum() if usual > 300 else max(300, 6 * usual, 3 * float(np.sort(others)[-2]))
+        far = others.sum() if usual > 300 else max(least, 6 * usual, 3 * float(np.sort(others)[-2]))
         if gaps[at] > far:
             stray = days[0] if at < 2 else days[-1]
             dates = layout.dates

@@ -22,7 +22,7 @@ def plain(text: str) -> str:
 
 
 class Words:
-    """A vocabulary of words, and of pairs of words written with `_` between them."""
+    """A vocabulary. In a phrase, `_` stands for the space; `within` and `ends` see two words at most."""
 
     def __init__(self, phrases: str) -> None:
         self.phrases = {phrase.replace("_", " ") for phrase in phrases.split()}
@@ -103,7 +103,7 @@ THING = Words(
 )
 DOCUMENT = Words("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
 UNIT = Words(
-    "unit units uom currency ccy measure measures metric indicator variable kpi wahrung einheit devise"
+    "unit units uom measure measures metric indicator indicator_name variable kpi einheit unit_of_measure"
 )
 CURRENCY = Words("currency ccy wahrung devise moneda")
 REMARK = Words("note notes comment comments remark remarks memo flag flags footnote footnotes obs_status")
