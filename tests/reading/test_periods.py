@@ -130,6 +130,11 @@ def test_two_period_ends_in_one_month_are_not_merged(reader):
     assert list(reader.one(dated(ends))) == [f"{m} 2024" for m in ("Jan", "Feb", "Mar", "Apr", "May", "Jun")]
 
 
+def test_through_can_be_typed_as_the_file_has_it(reader):
+    ends = ["2024-02-03", "2024-03-02", "2024-03-30", "2024-05-04", "2024-06-01", "2024-06-29"]
+    assert reader.one(dated(ends), through="2024-03-02") == {"Jan 2024": 30, "Feb 2024": 40}
+
+
 def test_four_weekly_dates_make_thirteen_periods(reader):
     history = reader(dated(every(date(2023, 1, 28), 28, 27)))
     assert (history.calendar.season, history.values.shape) == (13, (1, 27))

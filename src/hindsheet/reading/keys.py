@@ -34,7 +34,7 @@ class Groups(NamedTuple):
 
     def names(self) -> list[str]:
         parts = [
-            np.array([text or "(blank)" for text in key.texts], object)[key.codes] for key in self.labels
+            Labels([text or "(blank)" for text in texts], codes).tolist() for texts, codes in self.labels
         ]
         return [" / ".join(texts) for texts in zip(*parts, strict=True)]
 
@@ -188,27 +188,28 @@ def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool) 
 
 def _with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
     """The keys and the columns that they determine, such as a region's state, but no second names."""
-    others = [
-        c
-        for c in labels
-        if c not in keys
-        and not (words.UNIT.match(c.name) or words.CURRENCY.within(c.name) or words.REMARK.ends(c.name))
-    ]
+    others = [column for column in labels if column not in keys and _may_be_attribute(column)]
     if not keys or not others:
         return keys
     count, series = combine([key.labels.codes for key in keys])
     first = first_rows(series, count)
+
+    def same_groups(one: Labels, other: Labels) -> bool:
+        return len(one.texts) == len(other.texts) == combine([one.codes[first], other.codes[first]])[0]
+
+    def adds_something(own: Labels, kept: list[Column]) -> bool:
+        if not np.array_equal(own.codes[first][series], own.codes) or (kept and len(own.texts) == count):
+            return False
+        return not any(same_groups(own, column.labels) for column in [*kept, *keys])
+
     kept: list[Column] = []
     for column in [*labels, *(key for key in keys if key not in labels)]:
-        if column in others and len(column.sample.labels.texts) > 1 and "" not in column.sample.labels.texts:
-            own = column.labels.codes[first]
-            alias = any(
-                len(k.labels.texts) == len(column.labels.texts) == combine([own, k.labels.codes[first]])[0]
-                for k in [*kept, *keys]
-            )
-            alias = alias or (bool(kept) and len(column.labels.texts) == count)
-            if not alias and np.array_equal(own[series], column.labels.codes):
-                kept.append(column)
-        elif column in keys:
+        if column in keys or (column in others and adds_something(column.labels, kept)):
             kept.append(column)
     return kept
+
+
+def _may_be_attribute(column: Column) -> bool:
+    name, texts = column.name, column.sample.labels.texts
+    aside = words.UNIT.match(name) or words.CURRENCY.within(name) or words.REMARK.ends(name)
+    return not aside and len(texts) > 1 and "" not in texts

@@ -14,6 +14,12 @@ from hindsheet.reading.numbers import is_missing, shown_decimal
 from hindsheet.reading.spelling import TIME_OF_DAY, parse_any
 from hindsheet.reading.table import Column
 
+_AS_THE_CSV_MODULE_READS: dict[str, Any] = {
+    "keep_default_na": False,
+    "skip_blank_lines": False,
+    "skipinitialspace": True,
+    "compression": None,
+}
 _WIDEST_FIXED = 48
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
 
@@ -23,7 +29,9 @@ def large_columns(head: list[list[str]], start: int, **source: Any) -> list[Colu
     samples = [list(cells) for cells in zip(*head[start:], strict=True)]
     dtypes = {at: dtype for at, sample in enumerate(samples) if (dtype := _dtype_for(sample))}
     marks = {at: ["", *_split(own)[1]] for at, own in enumerate(samples) if at not in dtypes}
-    parse = partial(_parse, dtypes, marks, names=range(len(samples)), skiprows=start, **source)
+    parse = partial(
+        _parse, dict(source, names=range(len(samples)), skiprows=start, dtype=dtypes, na_values=marks)
+    )
     cells = parse([])
     for at, dtype in dtypes.items():
         cells[at] = cells[at].astype(dtype, copy=False)  # pandas 2 hands fixed-width text back as objects
@@ -41,20 +49,14 @@ def large_columns(head: list[list[str]], start: int, **source: Any) -> list[Colu
     ]
 
 
-def _parse(
-    dtypes: dict[int, str], marks: dict[int, list[str]], as_text: list[int], **source: Any
-) -> dict[int, Any]:
+def _parse(source: dict[str, Any], as_text: list[int]) -> dict[int, Any]:
+    options: dict[str, Any] = source | {
+        "dtype": source["dtype"] | dict.fromkeys(as_text, "object"),
+        "na_values": {at: marks for at, marks in source["na_values"].items() if at not in as_text},
+    }
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                dtype=dtypes | dict.fromkeys(as_text, "object"),
-                na_values={at: own for at, own in marks.items() if at not in as_text},
-                keep_default_na=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                compression=None,
-                **source,
-            )
+            frame = pd.read_csv(**options, **_AS_THE_CSV_MODULE_READS)
     except ValueError as error:
         raise InputError(f"The file is not well-formed CSV: {str(error).strip()}") from error
     return {at: frame[at].to_numpy() for at in frame.columns}

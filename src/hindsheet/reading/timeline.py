@@ -167,9 +167,15 @@ def _partial_edges(layout: Layout, timeline: Timeline, days: Days) -> list[int |
     return [period if period == next_one else None for period, next_one in zip(own, beyond, strict=True)]
 
 
-def last_closed(through: str, calendar: Calendar) -> int:
+def last_closed(through: str, layout: Layout, calendar: Calendar) -> int:
+    """The position of --through. Typed as it stands in the file, it means what it means there."""
+    dates = layout.dates
+    own = dates.codes[dates.labels.where(through.strip().__eq__)]
     try:
-        closed = calendar.index_of(through)
+        if len(own) and own[0] >= 0:
+            closed = int(calendar.positions(dates.spacing.days[own[:1]])[0])
+        else:
+            closed = calendar.index_of(through)
     except InputError as error:
         raise InputError(f"--through {error}") from error
     if closed < 0:
