@@ -19,7 +19,7 @@ def month(index):
 
 
 def revenue_rows():
-    noise = np.random.default_rng(11).normal(1, 0.022, 36)
+    noise = np.random.default_rng(2).normal(1, 0.022, 36)
     for index in range(36):
         yield f"{month(index)}-01", round((820_000 + 7_500 * index) * SEASON[index % 12] * noise[index])
 

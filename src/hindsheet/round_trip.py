@@ -15,11 +15,11 @@ from hindsheet import templates
 from hindsheet.errors import InputError
 from hindsheet.formula.functions import DAY_ZERO
 from hindsheet.formula.values import Array, as_text
+from hindsheet.model.entries import OWN_FORECAST
 from hindsheet.model.grid import is_total_name
 from hindsheet.model.workings import YES
 from hindsheet.reading import Calendar, History, ReadOptions, TieOut, limits
 from hindsheet.sheets import forecast_input
-from hindsheet.sheets.book import OWN_FORECAST
 from hindsheet.sheets.data import sheet_name
 from hindsheet.sheets.record import FORMAT_VERSION, RECORD_NAME, VERSION_NAME
 from hindsheet.xlsx.saved import SavedBook, SavedCell

@@ -55,7 +55,8 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
     python("-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
     site = tmp_path / "site"
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
-    script = f"import hindsheet; hindsheet.backtest({str(SAMPLE)!r}, template='classic').to_excel('o.xlsx'); print(hindsheet.__file__)"
+    build = f"hindsheet.backtest({str(SAMPLE)!r}, template='classic').to_excel('o.xlsx')"
+    script = f"import hindsheet; {build}; print(hindsheet.__file__)"
     assert Path(python("-c", script, cwd=tmp_path, PYTHONPATH=str(site)).strip()).is_relative_to(site)
     assert (tmp_path / "o.xlsx").exists()
     assert (site / "hindsheet/py.typed").exists()

@@ -81,7 +81,7 @@ def test_a_lead_over_blend_is_judged_by_a_paired_t_test():
         result = run(seasonal(48, seed))
         shown, winner = result.holdout, facts(result)["recommended"]
         gains = abs(shown["actual"] - shown["Blend"]) - abs(shown["actual"] - shown[winner])
-        if gains.any():
+        if "It ties" not in result.verdict[1] and winner != "Blend":
             is_noise = stats.ttest_1samp(gains, 0, alternative="greater").pvalue > 0.025
             assert ("within noise, so Blend is the safer choice" in result.verdict[1]) == is_noise
             said.add(is_noise)

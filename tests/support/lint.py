@@ -81,6 +81,9 @@ def _sheet(tree, cells, functions):
             yield from _formula(formula.text, functions)
             if cell.get("t") is None and not re.fullmatch(r"[-+.\deE]*", cell.findtext(MAIN + "v") or ""):
                 yield "words in a numeric cell"
+    merged = {area.get("ref").partition(":")[0] for area in tree.iter(MAIN + "mergeCell")}
+    if merged & {formula.get("ref") for formula in tree.iter(MAIN + "f")}:
+        yield "array formula in a merged cell"
     for tag in ("formula", "formula1"):
         for rule in tree.iter(MAIN + tag):
             yield from _formula(rule.text, functions)

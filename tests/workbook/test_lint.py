@@ -36,6 +36,7 @@ BREAKAGES = [
     ("table or other sheet in a rule", SHEET, "<formula>", "<formula>Backtest_Table[ETS]+"),
     ("structured reference in a chart", "xl/charts/chart1.xml", "<c:f>", "<c:f>Backtest_Table[ETS]"),
     ("text became a link", SHEET, "</worksheet>", "<hyperlinks/></worksheet>"),
+    ("array formula in a merged cell", SHEET, 'mergeCell ref="A18:', 'mergeCell ref="F17:'),
     ("hidden sheet", WORKBOOK, 'name="About"', 'name="About" state="hidden"'),
 ]
 HEADERS = [

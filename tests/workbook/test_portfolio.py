@@ -187,7 +187,12 @@ def test_next_month_can_be_typed_into_data(live, tmp_path):
 
 @pytest.mark.parametrize(
     ("edit", "words"),
-    [("next month", "out of date"), ("corrected", "out of date"), ("text", "Text among"), ("1+1", "too few")],
+    [
+        ("next month", "out of date"),
+        ("corrected", "out of date"),
+        ("text", "Text among"),
+        ("1+1", "No series has exactly"),
+    ],
 )
 def test_the_master_check_turns(live, edit, words):
     assert live[edit]["Checks_OK"] is False

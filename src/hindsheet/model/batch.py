@@ -15,7 +15,7 @@ from hindsheet.model.window import window_length
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
-_CELLS_PER_SLICE = 1_500_000
+_CELLS_PER_SLICE = 1_000_000
 _MOST_THREADS = 4
 
 

@@ -1,20 +1,16 @@
 """The workbook's live checks on its own inputs and arithmetic."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
-import numpy as np
-
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Span
+from hindsheet.formula.expressions import Cell, Column, Expr
 from hindsheet.formula.functions import (
     ABS,
     AND,
     AVERAGE,
     COUNT,
     COUNTA,
-    IF,
     IFERROR,
     INDEX,
     INT,
@@ -22,17 +18,12 @@ from hindsheet.formula.functions import (
     MAX,
     OR,
     SLOPE,
-    SQRT,
-    SUM,
-    SUMPRODUCT,
-    SUMSQ,
 )
-from hindsheet.model.grid import Grid
+from hindsheet.model.entries import Entries
 from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.model import Model
 from hindsheet.model.series import ALL_ZERO
 from hindsheet.model.workings import AUTO, NO, NOT_AVAILABLE, YES, Workings, where, where_known
-from hindsheet.reading import History
 
 
 @dataclass(frozen=True)
@@ -45,10 +36,9 @@ def check(claim: str, test: Expr, remedy: str) -> Check:
     return Check(Cell(claim, IFERROR(test, False), "flag"), remedy)
 
 
-def entry_checks(typed: Sequence[Column], outside: Sequence[Column]) -> list[Check]:
-    """`typed` are the cells meant for figures; `outside` are those just past them."""
-    strays = reduce(add, (COUNTA(_cells(column)) - COUNT(_cells(column)) for column in typed))
-    return [
+def entry_checks(entries: Entries) -> list[Check]:
+    strays = reduce(add, (COUNTA(column.block) - COUNT(column.block) for column in entries.typed))
+    checks = [
         check(
             "Only numbers among the actuals",
             strays.eq(0),
@@ -56,15 +46,16 @@ def entry_checks(typed: Sequence[Column], outside: Sequence[Column]) -> list[Che
         ),
         check(
             "Nothing typed past the spare periods",
-            reduce(add, (COUNTA(column.block) for column in outside)).eq(0),
+            reduce(add, (COUNTA(column.block) for column in entries.outside)).eq(0),
             "Figures typed below or beyond the table are not used. Build this workbook again to take them "
             "in.",
         ),
     ]
-
-
-def _cells(column: Column) -> Expr:
-    return column.block if column.lanes > 1 else column.all
+    if entries.grids:
+        found = AND(*(grid.is_found for grid in entries.grids))
+        remedy = "No series has exactly that name. Pick one from the list on Summary."
+        checks.append(check("The selected series is in the data", found, remedy))
+    return checks
 
 
 def model_checks(model: Model, work: Workings) -> list[Check]:
@@ -133,61 +124,3 @@ def _matches_plain_line(model: Model, linear: Column, work: Workings) -> Expr:
         work.cell("Furthest that Linear is from that line", IFERROR(apart, NOT_AVAILABLE))
         <= series.noise * series.frame.rows
     )
-
-
-class Fingerprint:
-    """Tells whether figures still are what they were when the snapshots were taken."""
-
-    def __init__(self, work: Workings, figures: Column, weights: Column) -> None:
-        name, lanes = figures.label, figures.lanes
-        weighted = IFERROR(SUMPRODUCT(figures.all, weights.all), 0)
-        now = work.cell(f"{name}: weighted sum now", weighted, "square", lanes=lanes)
-        then = work.cell(f"{name}: weighted sum when built", None, "square", lanes=lanes)
-        count = work.cell(f"{name}: figures now", COUNT(_cells(figures)), "count")
-        count_then = work.cell(f"{name}: figures when built", None, "count")
-        rounding = 1e-12 * SQRT(SUMSQ(figures.all) * SUMSQ(weights.all))
-        differs = IFERROR(IF(ABS(now - then) > rounding, 1, 0), 1)
-        changed = work.cell(f"{name}: changed", differs, "count", lanes=lanes)
-        self.unchanged = AND(SUM(changed.across).eq(0), count.eq(count_then))
-        self.to_record = {then: now, count_then: count}
-        """Cells to fill at build time, each with the cell whose value it keeps."""
-
-
-def outside(rows: int, lanes: int = 1) -> Column:
-    """Empty cells past a table's edge."""
-    return Column(Frame(rows), "Outside", lanes=lanes)
-
-
-def portfolio_checks(grids: Sequence[Grid], snapshots_current: Cell) -> list[Check]:
-    return [
-        check(
-            "The selected series is in the data",
-            AND(*(grid.is_found for grid in grids)),
-            "No series has exactly that name. Pick one from the list on Summary.",
-        ),
-        Check(
-            snapshots_current,
-            "The data was edited, so the Portfolio sheets are out of date. Build this workbook again.",
-        ),
-    ]
-
-
-class TieOut:
-    """Source total = modelled total + what was left out. Later edits are shown, but are no fault."""
-
-    def __init__(self, history: History, actuals: Column) -> None:
-        self.source = Cell("Total in the source", history.tie_out.source_total)
-        self.modelled = Cell("Modelled, when built", float(np.nansum(history.values)))
-        self.left_out = [Cell(f"Left out: {why}", amount) for why, amount in history.tie_out.left_out.items()]
-        parts = Span([self.modelled, *self.left_out])
-        self.difference = Cell("Not accounted for", self.source - SUM(parts))
-        self.edits = Cell(
-            "Typed or corrected since", IFERROR(SUM(_cells(actuals)) - self.modelled, NOT_AVAILABLE)
-        )
-        size = float(np.nansum(np.abs(history.values))) + sum(map(abs, history.tie_out.left_out.values()))
-        self.rounding = Cell("Allowed for rounding", 1e-9 * size, "tiny")
-        self.check = check(
-            "The source total ties out",
-            ABS(self.difference) <= self.rounding,
-            "The source total is not the modelled total plus what was left out. See About.",
-        )

@@ -12,7 +12,6 @@ from hindsheet.formula.functions import (
     IFERROR,
     ISNUMBER,
     LARGE,
-    MAX,
     MEDIAN,
     MIN,
     OR,
@@ -93,5 +92,4 @@ class Diagnosis:
         spiky = work.cell("Spikes", COUNT(found.all) > 0, "flag")
         is_spike = IF(AND(spiky, ISNUMBER(distance)), where(distance >= MIN(found.all), self.step), "")
         self.spike_steps = work.column(self.error.frame, "Is a spike", is_spike, "count")
-        self.largest_spike = work.cell("Largest spike", MAX(where_known(self.spike_steps.all, distance.all)))
         return spiky

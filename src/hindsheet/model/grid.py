@@ -8,6 +8,9 @@ from hindsheet.formula.values import Array, from_numbers
 from hindsheet.model.workings import Workings, where, where_known
 from hindsheet.reading import History
 
+WATCHED_COLUMNS, _WATCHED_ROWS = 12, 20
+"""How far past its edges stray figures are looked for."""
+
 
 def total_name(history: History) -> str | None:
     """What the sum of all series is called, if they can be summed."""
@@ -30,6 +33,8 @@ class Grid:
         self.name = Column(frame, "Series", history.names, "text")
         self.figures = Column(frame, label, lanes=periods)
         self.figures.data = from_numbers(figures[np.newaxis, :, :, np.newaxis])
+        self.below = Column(Frame(_WATCHED_ROWS), "Below the grid", lanes=periods)
+        self.beyond = Column(frame, "Past the last period", lanes=WATCHED_COLUMNS)
         # EXACT, because MATCH alone would ignore case and read * and ? as wildcards.
         self.row = work.cell(
             f"{label}: row of the selected series",

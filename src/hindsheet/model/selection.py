@@ -71,7 +71,7 @@ class Selection:
         self.number = work.counter(frame, "Number")
         score = CHOOSE(self.metric_number, *(INDEX(span, self.number) for span in self._spans().values()))
         self.ranked = work.column(frame, "Absolute score", IFERROR(ABS(score), NOT_AVAILABLE), "either")
-        self.winner, winning = self._lowest("Winner", self.ranked)
+        self.winner, self._winning = self._lowest("Winner", self.ranked)
         self.has_winner = self.winner > 0
         self.recommended = work.cell(
             "Recommended_Method", self.name_of(self.winner), "text", name="Recommended_Method"
@@ -84,7 +84,7 @@ class Selection:
         is_naive = OR(False, *(self.names.eq(name) for name in naive))
         naive_scores = work.column(frame, "Naive only", where(is_naive, self.ranked), "either")
         self.best_naive, _ = self._lowest("Best naive method", naive_scores)
-        self.beats_naive = work.cell("The winner beats it", MIN(naive_scores.all) > winning, "flag")
+        self.beats_naive = work.cell("The winner beats it", MIN(naive_scores.all) > self._winning, "flag")
 
     def _lowest(self, label: str, scores: Column) -> tuple[Cell, Cell]:
         """The first method that ties with the lowest score (0 if none has one), and the tie's limit."""
@@ -113,6 +113,9 @@ class Selection:
         self.safe = work.cell(f"{SAFE_CHOICE}, number", self.number_if_scored(SAFE_CHOICE), "count")
         self.rival_is_safe = AND(self.safe > 0, self.safe.ne(self.winner))
         self.rival = work.cell("Rival, number", IF(self.rival_is_safe, self.safe, self.runner_up), "count")
+        self.rival_ties = work.cell(
+            "It ties", IF(self.rival > 0, INDEX(self.ranked.all, self.rival) <= self._winning, False), "flag"
+        )
         closer = ABS(backtest.actual - self._forecast_of(self.rival, "Rival's forecast")) - ABS(self.error)
         gains = work.column(backtest.frame, "Closer than the rival by", IFERROR(closer, ""))
         chance = work.cell("Chance of calling noise a lead, two-sided", 0.05, "ratio")

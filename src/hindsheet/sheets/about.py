@@ -6,7 +6,8 @@ from hindsheet.model.methods import METHODS
 from hindsheet.model.metrics import METRICS
 from hindsheet.model.outlook import COVERAGE
 from hindsheet.model.window import window_length
-from hindsheet.sheets.book import Book, paragraph
+from hindsheet.sheets.book import Book
+from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.record import FORMAT_VERSION, RECORD_NAME, VERSION_NAME, record_of
 from hindsheet.version import VERSION
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
@@ -58,7 +59,7 @@ def _terms(page: Page, row: int, heading: str, terms: list[tuple[str, str]]) -> 
 
 
 def _tie_out(book: Book, page: Page, row: int) -> int:
-    tie = book.tie_out
+    tie = book.audit.tie_out
     page.write(row, 0, book.labelled("Tie-out"), "section")
     for cell in (tie.source, tie.modelled, *tie.left_out, tie.difference, tie.rounding, tie.edits):
         row += 1
@@ -69,13 +70,13 @@ def _tie_out(book: Book, page: Page, row: int) -> int:
 
 def _checks(book: Book, page: Page, top: int) -> int:
     page.write(top, 0, "Checks", "section")
-    for row, check in enumerate(book.checks, top + 1):
+    for row, check in enumerate(book.audit.checks, top + 1):
         paragraph(page, row, range(1), check.holds.label)
         page.put(check.holds, row, 1, "left")
         paragraph(page, row, range(2, 3), IF(check.holds, "", check.remedy), len(check.remedy))
-    row = top + len(book.checks) + 1
-    page.write(row, 0, book.checks_ok.label, "label")
-    page.put(book.checks_ok, row, 1, "left")
+    row = top + len(book.audit.checks) + 1
+    page.write(row, 0, book.audit.all_pass.label, "label")
+    page.put(book.audit.all_pass, row, 1, "left")
     page.highlights.append(Highlight(page.at(top + 1, 1), row - top, 1, THIS_CELL.eq(False), "failed"))
     return row + 2
 
@@ -119,7 +120,7 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         ),
         ("n/a", "The method cannot run on this history, or the metric is undefined. It cannot win."),
     ]
-    if book.grids:
+    if book.analysis.is_portfolio:
         terms += [
             ("ABC class", "By total volume: A series make up the first 80%, B the next 15%, and C the rest."),
             (

@@ -4,10 +4,11 @@ from functools import cached_property
 
 from hindsheet.errors import InputError
 from hindsheet.model.analysis import Analysis
+from hindsheet.model.grid import WATCHED_COLUMNS
 from hindsheet.model.portfolio import Portfolio
 from hindsheet.sheets.about import about
 from hindsheet.sheets.backtest import backtest
-from hindsheet.sheets.book import WATCHED_COLUMNS, Book
+from hindsheet.sheets.book import Book
 from hindsheet.sheets.chart_data import ChartData
 from hindsheet.sheets.data import data_pages
 from hindsheet.sheets.forecast import forecast
@@ -66,9 +67,7 @@ class Workbook:
     def content(self) -> bytes:
         book = self.book
         refuse_if_too_large(book.analysis)
-        for fingerprint in book.fingerprints:
-            for kept, live in fingerprint.to_record.items():
-                kept.data = self.book.evaluation.value(live)
+        book.audit.snapshots.take(book.evaluation)
         theme = Theme(book.settings.font, book.settings.colours, book.decimals)
         return write_book(
             self._pages(), theme, self.book.evaluation, book.settings.title, book.analysis.progress
@@ -96,5 +95,6 @@ class Workbook:
             pages.append(lags(book))
         pages.append(about(book))
         placed = {source for page in pages for source in page.places}
-        groups = [*book.model.workings, book.check_work, words.work, book.snapshot_work]
+        groups = [*book.model.workings, book.entries.work, book.audit.work, words.work]
+        groups += [] if analysis.is_blank else [book.audit.snapshots.work]
         return [*pages, *workings_pages(book, groups, placed), charts.page]

@@ -1,6 +1,7 @@
 """Backtest: each method's forecast of the test periods, beside what happened."""
 
-from hindsheet.sheets.book import LABEL, Book, paragraph
+from hindsheet.sheets.book import LABEL, Book
+from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.words import Words
 from hindsheet.xlsx.page import Chart, Page
 

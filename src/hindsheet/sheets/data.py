@@ -28,7 +28,7 @@ def text_width(heading: str, texts: list[str]) -> float:
 
 
 def data_pages(book: Book) -> Iterator[Page]:
-    for position, grid in enumerate(book.grids):
+    for position, grid in enumerate(book.entries.grids):
         yield _grid_page(book, grid, position)
 
 
@@ -51,8 +51,7 @@ def _grid_page(book: Book, grid: Grid, position: int) -> Page:
         page.widths[at] = book.figure_width
     page.put(grid.figures, top, first, "input")
     page.validations.append((grid.figures, NUMBERS_ONLY))
-    below, beyond = book.past_grids[position]
-    page.places |= {below: page.at(top + frame.rows, first), beyond: page.at(top, first + periods)}
+    page.places |= {grid.below: page.at(top + frame.rows, first), grid.beyond: page.at(top, first + periods)}
     if grid.total is not None:
         page.put(grid.total_name, top - 1, 1, "strong")
         page.put(grid.total, top - 1, first, "strong")

@@ -2,7 +2,8 @@
 
 from hindsheet.formula.functions import JOIN
 from hindsheet.model.outlook import COVERAGE
-from hindsheet.sheets.book import LABEL, Book, paragraph
+from hindsheet.sheets.book import LABEL, Book
+from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.words import Words
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page, Role
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 from hindsheet.formula.expressions import Cell, Column
+from hindsheet.model.entries import OWN_FORECAST
 from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.metrics import METRICS
 from hindsheet.model.series import NO_DATA, TEST
 from hindsheet.model.workings import AUTO, NO, YES
-from hindsheet.sheets.book import LABEL, OWN_FORECAST, Book
+from hindsheet.sheets.book import LABEL, Book
 from hindsheet.xlsx.page import Highlight, Page, Role
 
 NAME = "Forecast_Input"
@@ -26,7 +27,7 @@ def forecast_input(book: Book) -> Page:
     purpose = (
         "Read from Data for the series picked on Summary. Type actuals on Data; change the yellow settings "
         "here."
-        if book.grids
+        if book.analysis.is_portfolio
         else f"Yellow cells are yours to change. Type each actual beside its {book.noun}; leave a gap empty."
     )
     page = book.page(
@@ -39,21 +40,20 @@ def forecast_input(book: Book) -> Page:
         "Is_Training": series.role,
         **{book.compared_headings[name]: column for name, column in series.compared.items()},
     }
-    typed = [] if book.grids else book.typed
+    typed = [] if book.analysis.is_portfolio else book.entries.typed
     roles: dict[Column, Role] = dict.fromkeys(typed, "input")
     page.table("Forecast_Input_Table", HEADER_ROW, columns, roles)
-    page.places[book.below] = page.at(HEADER_ROW + 1 + series.frame.rows, 0)
+    page.places[book.entries.below] = page.at(HEADER_ROW + 1 + series.frame.rows, 0)
     book.fit_columns(page, columns)
     roles_top = page.at(HEADER_ROW + 1, 3)
     page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(TEST), "test"))
     page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(NO_DATA), "muted"))
 
     column = len(columns)
-    if book.spare_forecast is not None:
+    if book.entries.spare_forecast is not None:
         page.widths |= {column: 2, column + 1: max(15, book.figure_width)}
         page.write(HEADER_ROW, column + 1, OWN_FORECAST, "header", "amount")
-        page.put(book.spare_forecast, HEADER_ROW + 1, column + 1, "input")
-        typed = [*typed, book.spare_forecast]
+        page.put(book.entries.spare_forecast, HEADER_ROW + 1, column + 1, "input")
         column += 2
     page.validations += [(figures, NUMBERS_ONLY) for figures in typed]
     page.widths[column] = 2

@@ -4,7 +4,8 @@ from hindsheet.formula.expressions import Cell, Expr, Kind
 from hindsheet.formula.functions import ABS, AND, ISNUMBER, JOIN
 from hindsheet.model.methods import METHODS
 from hindsheet.model.metrics import METRICS
-from hindsheet.sheets.book import Book, paragraph
+from hindsheet.sheets.book import Book
+from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
 

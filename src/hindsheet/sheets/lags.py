@@ -4,10 +4,10 @@ from hindsheet.formula.expressions import Column, Frame
 from hindsheet.formula.functions import ABS, AND, IF, ISNUMBER
 from hindsheet.model.metrics import METRICS
 from hindsheet.model.rolling import roll
-from hindsheet.sheets.book import Book, paragraph
+from hindsheet.sheets.book import Book
 from hindsheet.sheets.naming import one_line
+from hindsheet.sheets.prose import paragraph, plural
 from hindsheet.sheets.snapshot import figures, snapshot_page
-from hindsheet.sheets.words import plural
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
 
 _HEADER_ROW = 5

@@ -7,9 +7,10 @@ import numpy as np
 from hindsheet.formula.values import Array
 from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.portfolio import Pooled, Portfolio
-from hindsheet.sheets.book import Book, paragraph
+from hindsheet.sheets.book import Book
 from hindsheet.sheets.data import text_width
 from hindsheet.sheets.portfolio import Listing, listing
+from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.snapshot import snapshot_page
 from hindsheet.xlsx.page import Chart, Line, Page
 

@@ -20,9 +20,9 @@ def record_of(book: Book) -> str:
     record = {
         "calendar": history.calendar.to_text(),
         "value": history.value_name,
-        "name": None if book.grids else history.names[0],
+        "name": None if book.analysis.is_portfolio else history.names[0],
         "compared": list(history.compared),
-        "keys": list(history.keys) if book.grids else [],
+        "keys": list(history.keys) if book.analysis.is_portfolio else [],
         "key_columns": len(shown_keys(book)),
         "summable": history.summable,
         "settings": {

@@ -14,12 +14,14 @@ def snapshot_page(book: Book, page: Page, title: str, purpose: str) -> Page:
     page.group = "snapshot"
     book.page(page, title, purpose)
     label = IF(
-        book.snapshots_current,
+        book.audit.snapshots.are_current,
         "Snapshot: values for the data and settings as built. They do not recalculate.",
         "Snapshot, out of date: the data has been edited since. Build this workbook again to refresh it.",
     )
     page.write(3, 0, label, "purpose")
-    page.highlights.append(Highlight(page.at(3, 0), 1, 1, book.snapshots_current.eq(False), "failed"))
+    page.highlights.append(
+        Highlight(page.at(3, 0), 1, 1, book.audit.snapshots.are_current.eq(False), "failed")
+    )
     return page
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from hindsheet.formula.expressions import Expr, Kind
 from hindsheet.formula.functions import IF, ISNUMBER, JOIN
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
-from hindsheet.sheets.book import Book, paragraph, rounded
+from hindsheet.sheets.book import Book
 from hindsheet.sheets.data import SERIES_NAMES
 from hindsheet.sheets.naming import one_line
-from hindsheet.sheets.words import REVISION_CAVEAT, Words, plural
+from hindsheet.sheets.prose import paragraph, plural, rounded
+from hindsheet.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import Chart, Page
 
 _TILE_WIDTH = 25
@@ -26,7 +27,7 @@ def summary(book: Book, words: Words, chart: Chart) -> Page:
     )
     page = Page("Summary", portrait=True, one_page=True, widths=dict.fromkeys(range(4), _TILE_WIDTH))
     book.page(page, book.titled(one_line(book.settings.title)), purpose)
-    row = _series_picker(book, page, 4) if book.grids else 4
+    row = _series_picker(book, page, 4) if book.analysis.is_portfolio else 4
     tiles(page, row, _headlines(book, words))
     row += 4
     for label, sentence, length in _paragraphs(book, words):
@@ -52,9 +53,9 @@ def tiles(page: Page, row: int, headlines: Sequence[Tile], span: int = 1) -> Non
 
 def _series_picker(book: Book, page: Page, row: int) -> int:
     page.write(row, 0, "Pick a series", "strong")
-    page.put(book.selected, row, 1, "input", span=3)
+    page.put(book.entries.selected, row, 1, "input", span=3)
     rule = {"validate": "list", "source": f"={SERIES_NAMES}", "error_message": "Pick a series from the list."}
-    page.validations.append((book.selected, rule))
+    page.validations.append((book.entries.selected, rule))
     page.heights[row] = 20
     return row + 2
 

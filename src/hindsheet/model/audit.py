@@ -1,0 +1,88 @@
+"""The master check: every check together, the tie-out, and whether the snapshots are current."""
+
+import numpy as np
+
+from hindsheet.formula.evaluation import Evaluation
+from hindsheet.formula.expressions import Cell, Column, Span
+from hindsheet.formula.functions import ABS, AND, CASES, COUNT, IF, IFERROR, SQRT, SUM, SUMPRODUCT, SUMSQ
+from hindsheet.model.checks import Check, check, entry_checks, model_checks
+from hindsheet.model.entries import Entries
+from hindsheet.model.model import Model
+from hindsheet.model.workings import NOT_AVAILABLE, Workings
+from hindsheet.reading import History
+
+
+class Audit:
+    def __init__(self, model: Model, entries: Entries, history: History) -> None:
+        series, grids = model.series, entries.grids
+        self.work = Workings("Scoring", "Checks")
+        self.snapshots = Snapshots(
+            [(grid.figures, grid.number) for grid in grids] or [(series.actual, series.number)]
+        )
+        self.tie_out = TieOut(history, entries.typed[0])
+        self.checks = [*entry_checks(entries), *model_checks(model, self.work), self.tie_out.check]
+        if grids:
+            # With one series the only snapshot is a side table, and typing an actual is no fault.
+            stale = "The data was edited, so the Portfolio sheets are out of date. Build this workbook again."
+            self.checks.append(Check(self.snapshots.are_current, stale))
+        holds = AND(*(each.holds for each in self.checks))
+        self.all_pass = Cell("Checks_OK", holds, "flag", name="Checks_OK")
+        empty = [] if grids else [(series.count.eq(0), "Paste your history into Forecast_Input to begin.")]
+        failures = [(each.holds.eq(False), f"✗ {each.remedy}") for each in self.checks]
+        status = CASES(*empty, *failures, otherwise="✓ All checks pass")
+        self.status = self.work.cell("First failing check", status, "text")
+
+
+class Snapshots:
+    """Tells whether figures still are what they were, by a weighted sum down each of their columns."""
+
+    def __init__(self, watched: list[tuple[Column, Column]]) -> None:
+        self.work = Workings("Snapshot_Check", "Fingerprints of the data, now and when built")
+        self._kept: dict[Cell, Cell] = {}
+        unchanged = AND(*(self._unchanged(*pair) for pair in watched))
+        self.are_current = self.work.cell(
+            "The snapshots match the data", unchanged, "flag", name="Snapshots_Current"
+        )
+
+    def take(self, evaluation: Evaluation) -> None:
+        for kept, live in self._kept.items():
+            kept.data = evaluation.value(live)
+
+    def _unchanged(self, figures: Column, weights: Column) -> Cell:
+        cell, name, lanes = self.work.cell, figures.label, figures.lanes
+        now = cell(
+            f"{name}: weighted sum now",
+            IFERROR(SUMPRODUCT(figures.all, weights.all), 0),
+            "square",
+            lanes=lanes,
+        )
+        then = cell(f"{name}: weighted sum when built", None, "square", lanes=lanes)
+        count = cell(f"{name}: figures now", COUNT(figures.block), "count")
+        count_then = cell(f"{name}: figures when built", None, "count")
+        self._kept |= {then: now, count_then: count}
+        rounding = 1e-12 * SQRT(SUMSQ(figures.all) * SUMSQ(weights.all))
+        changed = cell(
+            f"{name}: changed", IFERROR(IF(ABS(now - then) > rounding, 1, 0), 1), "count", lanes=lanes
+        )
+        return cell(f"{name}: as built", AND(SUM(changed.across).eq(0), count.eq(count_then)), "flag")
+
+
+class TieOut:
+    """Source total = modelled total + what was left out. Later edits are shown, but are no fault."""
+
+    def __init__(self, history: History, actuals: Column) -> None:
+        self.source = Cell("Total in the source", history.tie_out.source_total)
+        self.modelled = Cell("Modelled, when built", float(np.nansum(history.values)))
+        self.left_out = [Cell(f"Left out: {why}", amount) for why, amount in history.tie_out.left_out.items()]
+        parts = Span([self.modelled, *self.left_out])
+        self.difference = Cell("Not accounted for", self.source - SUM(parts))
+        self.edits = Cell(
+            "Typed or corrected since", IFERROR(SUM(actuals.block) - self.modelled, NOT_AVAILABLE)
+        )
+        size = float(np.nansum(np.abs(history.values))) + sum(map(abs, history.tie_out.left_out.values()))
+        self.rounding = Cell("Allowed for rounding", 1e-9 * size, "tiny")
+        self.check = check(
+            "The source total ties out",
+            ABS(self.difference) <= self.rounding,
+            "The source total is not the modelled total plus what was left out. See About.",
+        )

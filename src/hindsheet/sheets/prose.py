@@ -1,0 +1,62 @@
+"""Sentences as formulas, and their place on a page."""
+
+import math
+from string import Formatter
+
+from hindsheet.formula.expressions import Cell, Constant, Expr, Operand
+from hindsheet.formula.functions import CASES, FIXED, INT, JOIN, LOG10, MEDIAN, MIN
+from hindsheet.xlsx.page import Page, Role
+
+_CHARACTERS_PER_WIDTH, _LINE_POINTS = 1.12, 13.5
+
+
+def phrase(template: str, *parts: Operand) -> Expr:
+    """The template with each {} filled in. Users' text goes in as a part, never into the template."""
+    pieces: list[Operand] = []
+    remaining = iter(parts)
+    for words, field, *_ in Formatter().parse(template):
+        for piece in (words, "" if field is None else next(remaining)):
+            if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
+                pieces[-1] += piece
+            elif not (isinstance(piece, str) and not piece):
+                pieces.append(piece)
+    return JOIN(*pieces)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def decimals_for(size: Expr) -> Expr:
+    """About four digits of the largest actual, and never more than nine."""
+    power = INT(LOG10(size))
+    return CASES(
+        (size.eq(0), 0), (size < 1, MIN(2 - power, 12)), otherwise=MIN(MEDIAN(0, 3 - power, 2), 8 - power)
+    )
+
+
+def rounded(figure: Expr, places: Expr | int) -> Expr:
+    """A figure that is not negative, as text. The nudge makes every program round an exact half up."""
+    nudge = 10.0 ** -(places + 5) if isinstance(places, int) else Constant(0.1) ** (places + 5)
+    return FIXED(figure + nudge, places)
+
+
+def paragraph(
+    page: Page,
+    row: int,
+    columns: range,
+    words: Expr | str,
+    length: int = 0,
+    role: Role = "prose",
+    *,
+    is_home: bool = False,
+) -> None:
+    """Wrapped prose across columns. `length` is the longest that a formula's text is likely to get.
+
+    A cell is shown by reference, unless this is its home.
+    """
+    width = sum(page.widths[column] for column in columns) * _CHARACTERS_PER_WIDTH
+    lines = max(1, math.ceil((len(words) if isinstance(words, str) else length) / width))
+    page.heights[row] = max(page.heights.get(row, 0), lines * _LINE_POINTS + 5)
+    cell = words if isinstance(words, Cell) and is_home else Cell("", words, "text")
+    page.put(cell, row, columns.start, role, span=len(columns))
