@@ -71,3 +71,8 @@ def test_unquoted_thousands_commas_are_refused(reader):
     )
     rows = ["Month,Sales,Note", "2024-01,950,ok", "2024-02,1,050,ok", "2024-03,990,ok"]
     assert "Row 3 has more cells" in reader.refusal(rows)
+
+
+def test_one_slip_does_not_turn_thousands_into_decimals(reader):
+    cells = [*(f"{amount:,}" for amount in range(1200, 2100, 95)), "12,5"]
+    assert "Row 12, column 'Sales': '12,5'" in reader.refusal(column(cells, ","))

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from hindsheet.errors import InputError
 from hindsheet.reading import FREQUENCIES
 
+# Set the variable for a longer search than the usual run can afford.
 ROUNDS = int(os.environ.get("HINDSHEET_FUZZ_ROUNDS", 400))
 SEEDED = settings(
     derandomize=True,

@@ -170,6 +170,11 @@ def test_a_long_frame_with_series_of_different_lengths(reader, ids):
     np.testing.assert_equal(history.values, [[4, 9, 6], [7, 8, np.nan]])
 
 
+def test_infinities_in_a_frame_are_named(reader):
+    frame = pd.DataFrame({"Tea": [1.0, np.inf, np.inf], "Jam": VALUES}, STARTS)
+    assert "Row 2, column 'Tea': 'inf'" in reader.refusal(frame)
+
+
 def test_series_that_share_no_period(reader):
     months = pd.date_range("2020-01-01", periods=24, freq="MS")
     frame = pd.DataFrame({"unique_id": np.repeat(["a", "b"], 12), "ds": months, "y": np.arange(24.0) ** 2})

@@ -123,7 +123,9 @@ def read_numbers(column: Column, usual: str | None, place: Callable[[int], str])
     if column.typed:
         values = column.cells[column.codes].astype(np.float64, copy=False)
         no_unit = Labels([""], np.broadcast_to(np.int32(0), len(values)))
-        return Numbers(values, np.flatnonzero(np.abs(values) > MAX_MAGNITUDE), no_unit, "")
+        too_large = np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)
+        values[too_large] = np.nan
+        return Numbers(values, too_large, no_unit, "")
     cells, codes = column.distinct()
     texts = _as_ascii([cell if isinstance(cell, str) else "" for cell in cells])
     shapes, shape_codes = encode("\n".join(texts).translate(_TO_SHAPE).split("\n") if texts else [])
@@ -169,38 +171,50 @@ def _as_ascii(texts: list[str]) -> list[str]:
     return [unicodedata.normalize("NFKC", text_of(text)).translate(_TO_ASCII) for text in texts]
 
 
-def _decimal_mark(
-    texts: list[str], shapes: list[str], shape_codes: Codes, usual: str | None, place: Callable[[int], str]
-) -> tuple[str, str]:
-    """The column's decimal mark, and what to tell the user about it."""
-    votes = dict.fromkeys(".,", 0)
-    doubtful, whole = [], 0
+class _Evidence(NamedTuple):
+    votes: dict[str, int]
+    """For each decimal mark, the cells that can be read with no other."""
+    doubtful: dict[int, int]
+    """The shapes such as 9.999, which can be read with either, and how many cells each has."""
+    hundreds: int
+    """The cells of three digits and no mark."""
+
+
+def _evidence(shapes: list[str], shape_codes: Codes) -> _Evidence:
+    votes, doubtful, hundreds = dict.fromkeys(".,", 0), {}, 0
     for at, (shape, count) in enumerate(zip(shapes, np.bincount(shape_codes).tolist(), strict=True)):
         if form := _form(shape):
             if len(form.marks) == 1:
                 votes[form.marks] += count
             elif re.search("[.,]", shape[form.body]):
-                doubtful.append((at, count))
+                doubtful[at] = count
             elif len(shape[form.body]) == 3:
-                whole += count
-    if any(votes.values()) or not doubtful:
-        mark = max(votes, key=votes.__getitem__)
+                hundreds += count
+    return _Evidence(votes, doubtful, hundreds)
+
+
+def _decimal_mark(
+    texts: list[str], shapes: list[str], shape_codes: Codes, usual: str | None, place: Callable[[int], str]
+) -> tuple[str, str]:
+    """The column's decimal mark, and what to tell the user about it."""
+    votes, doubtful, hundreds = _evidence(shapes, shape_codes)
+    mark, in_doubt = max(votes, key=votes.__getitem__), sum(doubtful.values())
+    # A writer of decimals either pads every cell, as in 1.010, or trims them all, as in 987 and 1.01.
+    padded = in_doubt and any(re.search(r"[.,]\d\d0(?!\d)", text) for text in texts[:1000])
+    one_slip = votes[mark] == 1 and in_doubt >= 8 and padded and usual not in (None, mark)
+    if not doubtful or (votes[mark] and not one_slip):
         return mark, "has decimal commas" if mark == "," else ""
-    example = int(np.argmax(shape_codes == doubtful[0][0]))
+    example = int(np.argmax(shape_codes == next(iter(doubtful))))
     seen = "," if "," in texts[example] else "."
-    decided = shown_decimal(texts)
-    # 987 beside 1.010 or many like 1.012: decimals would be padded in every cell, or trimmed in some.
-    padded = any(re.search(r"[.,]\d\d0", text) for text in texts[:1000])
-    if decided is None and whole and (padded or sum(count for _, count in doubtful) >= 5):
-        decided = ".,".replace(seen, "")
-    decided = decided or usual
+    decided = usual if one_slip else shown_decimal(texts)
+    if decided is None:
+        decided = ".,".replace(seen, "") if hundreds and (padded or in_doubt >= 5) else usual
     if decided is None:
         raise InputError(
             f"{place(example)}: the '{seen}' in '{texts[example]}' could mark decimals or thousands, and "
             "no other cell shows which. Save the file as xlsx, or with two decimals or no thousands marks."
         )
-    role = "decimals" if decided == seen else "thousands"
-    return (
-        decided,
-        "" if decided == seen == "." else f"was read with the '{seen}' in '{texts[example]}' marking {role}",
+    remark = f"was read with the '{seen}' in '{texts[example]}' marking "
+    return decided, "" if decided == seen == "." else remark + (
+        "decimals" if decided == seen else "thousands"
     )
