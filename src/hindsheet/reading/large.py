@@ -69,6 +69,8 @@ def _dtype_for(sample: list[str]) -> str | None:
     pointed = [cell for cell in numbers if "." in cell][:20]
     if numbers and all(map(is_missing, others)) and (not pointed or shown_decimal(pointed)):
         return None
+    if filled and _are_timestamps(sample):  # nothing after the hour is needed
+        return f"S{(max(cell.encode().find(b':') for cell in sample) + 10) // 8 * 8}"
     width = (max(len(cell.encode()) for cell in sample) * 5 // 4 + 11) // 8 * 8
     return f"S{width}" if filled and width <= _WIDEST_FIXED else "object"
 
