@@ -17,6 +17,7 @@ from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
 from hindsheet.reading.limits import check_xlsx
 from hindsheet.result import Result
 from hindsheet.round_trip import is_own_workbook, read_back
+from hindsheet.sheets.naming import one_line
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -42,8 +43,8 @@ def backtest(
     freq: str | None = None,
     gaps: str | None = None,
     through: str | None = None,
-    holdout: int | None = None,
-    horizon: int | None = None,
+    holdout: int | str | None = None,
+    horizon: int | str | None = None,
     methods: Names = None,
     metric: str | None = None,
     unit: str | None = None,
@@ -69,7 +70,8 @@ def backtest(
         return Result(Analysis(stored.history, settings, progress, stored.selected))
     history = read(source, options)
     settings = templates.combine(*layers)
-    return Result(Analysis(history, replace(settings, unit=settings.unit or history.unit), progress), path)
+    unit = settings.unit or one_line(history.unit)[: templates.LONGEST_UNIT]
+    return Result(Analysis(history, replace(settings, unit=unit), progress), path)
 
 
 def blank(

@@ -28,6 +28,11 @@ _template = click.option("--template", metavar="NAME|FILE", help="default, class
 _force = click.option("--force", is_flag=True, help="Replace an existing file.")
 
 
+def _count(text: str) -> int | str:
+    """Anything else is left for the settings to accept, as "auto" is, or to refuse."""
+    return int(text) if text.isdecimal() else text
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(VERSION, prog_name="hindsheet", message="%(prog)s %(version)s")
 def app() -> None:
@@ -45,8 +50,8 @@ def app() -> None:
 @click.option("--freq", metavar="F", help=f"Sum to {_FREQUENCIES} periods.")
 @click.option("--gaps", metavar="zero|missing", help="What an absent row means.")
 @click.option("--through", metavar="PERIOD", help="The last closed period, such as 2024-12.")
-@click.option("--holdout", type=int, metavar="N", help="Periods to hold back for the test.")
-@click.option("--horizon", type=int, metavar="N", help="Periods to forecast.")
+@click.option("--holdout", type=_count, metavar="N", help="Periods to hold back for the test, or auto.")
+@click.option("--horizon", type=_count, metavar="N", help="Periods to forecast, or auto.")
 @click.option("--methods", metavar="A,B", help="Only these methods.")
 @click.option("--metric", metavar="NAME", help="The metric that ranks the methods.")
 @_unit

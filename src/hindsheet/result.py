@@ -180,7 +180,7 @@ class Result:
         analysis, outlook = self._analysis, self._analysis.model.outlook
         flat, keys = flat_forecast(analysis), analysis.history.keys
         figures = (outlook.forecast, outlook.low, outlook.high)
-        fixed = ["date", "period", "method", *(column.label.lower() for column in figures)]
+        fixed = ["date", "period", "method", *(column.label.lower() for column in figures), "remark"]
         headings = Headings(["series", *fixed])
         shown_keys = {headings.add(key): words for key, words in keys.items()} if len(keys) > 1 else {}
         texts = [
@@ -188,10 +188,13 @@ class Result:
             for words in (analysis.history.names, *shown_keys.values())
         ]
         rest = [flat.dates.astype(str), flat.labels, analysis[outlook.method][flat.series]]
+        remarks = np.array(Portfolio(analysis).remarks, object)[flat.series]
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["series", *map(_inert, shown_keys), *fixed])
-        writer.writerows(zip(*texts, *rest, *(_plain(flat.of(column)) for column in figures), strict=True))
+        writer.writerows(
+            zip(*texts, *rest, *(_plain(flat.of(column)) for column in figures), remarks, strict=True)
+        )
         return text.getvalue().encode()
 
 

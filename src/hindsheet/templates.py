@@ -15,9 +15,10 @@ from hindsheet.model.metrics import METRICS
 from hindsheet.model.workings import AUTO, NO, YES
 from hindsheet.settings import Bands, Colours, Settings
 
-FORMAT_VERSION = 1
+TEMPLATE_FORMAT = 1
 LONGEST_RUN = 730
 """The most periods that can be held back, or forecast."""
+LONGEST_UNIT = 40
 LARGEST_TEMPLATE_BYTES = 100_000
 
 Layer = dict[str, Any]
@@ -94,8 +95,8 @@ _COLOUR = _such_that(
 )
 _RULES: dict[str, Any] = {
     "format_version": _such_that(
-        lambda value: type(value) is int and value == FORMAT_VERSION,
-        f"{FORMAT_VERSION}, the latest that this hindsheet reads",
+        lambda value: type(value) is int and value == TEMPLATE_FORMAT,
+        f"{TEMPLATE_FORMAT}, the latest that this hindsheet reads",
     ),
     "methods": _words(METHODS),
     "metrics": _words(METRICS),
@@ -108,7 +109,7 @@ _RULES: dict[str, Any] = {
     "bias_adjustment": _FLAG,
     "fiscal_year_start": _whole(12),
     "excel_ets": _FLAG,
-    "unit": _text(24),
+    "unit": _text(LONGEST_UNIT),
     "title": _text(80, 1),
     "font": _text(31, 1),
     "bands": dict.fromkeys(Bands.__annotations__, _PERCENT),

@@ -61,7 +61,7 @@ def test_a_portfolio_with_its_forecast_file():
     done = command("build", PORTFOLIO, "--compare", "Budget", "--forecast-csv", "upload.csv", "--horizon", 2)
     lines = Path("upload.csv").read_text().splitlines()
     assert "23 of 24 series were backtested" in done.stdout
-    assert lines[0] == '"series","Product","Region","date","period","method","forecast","low","high"'
+    assert lines[0] == '"series","Product","Region","date","period","method","forecast","low","high","remark"'
     assert len(lines) == 1 + 24 * 2
 
 
@@ -72,6 +72,7 @@ def test_a_portfolio_with_its_forecast_file():
         ([SAMPLE, "--methods", "ETS,Magic"], "--methods must be a list drawn from Baseline"),
         ([SAMPLE, "--metric", "R2"], "--metric must be one of"),
         ([SAMPLE, "--holdout", 0], "--holdout must be a whole number"),
+        ([SAMPLE, "--holdout", "six"], "--holdout must be a whole number"),
         ([SAMPLE, "--holdout", 35], "smaller --holdout"),
         ([SAMPLE, "--horizon", 10**9], "--horizon must be a whole number"),
         ([SAMPLE, "--template", "fancy"], "classic, default, demand"),

@@ -55,7 +55,7 @@ def test_noise_is_random_in_short_tests_too(length):
     ("errors", "words"),
     [
         ([-10] * 12, "over-forecast by $10.0 a month"),
-        ([9, 11] * 6, "raise the forecast"),
+        ([9, 11] * 6, "raise its forecast"),
         (list(range(0, 36, 3)), "grow by about $3.0 each month, with actuals pulling above"),
         ([0, 1, 40, 0, -1, 0, 1, 0, -1, 0, 0, 50], "spike in Mar 2024 and Dec 2024."),
         ([1, -1] * 6, "no clear pattern"),

@@ -153,6 +153,18 @@ def test_default_lengths(frequency, length, test, horizon):
     assert (result.frequency, len(result.holdout), len(result.forecast)) == (frequency, test, horizon)
 
 
+def test_linear_is_the_same_line_on_a_history_too_long_for_arrays():
+    values = with_gaps(seasonal(600, season=7), 3, 400, 571)
+    np.testing.assert_allclose(
+        run(values, "daily").holdout["Linear"], textbook.linear(values[:-28], 28, 7), 1e-9
+    )
+
+
+def test_methods_that_cannot_run_at_all_are_refused():
+    with pytest.raises(hindsheet.InputError, match="Seasonal cannot run"):
+        run(seasonal(12), "yearly", methods="Seasonal")
+
+
 def test_too_little_history_is_refused():
     with pytest.raises(hindsheet.InputError, match="at least 6 values"):
         run([1, 2, 3, 4, 5])

@@ -198,3 +198,9 @@ def test_years_and_quarters_in_one_column(reader):
 def test_the_header_says_what_six_digits_count(reader):
     written = ["202052", "202053", "202101", "202102"]
     assert list(reader.one(dated(written, "Week"))) == WEEKS
+
+
+def test_month_starts_exported_in_utc_are_not_read_a_month_early(reader):
+    berlin = ["2024-01-31T23:00:00Z", "2024-02-29T23:00:00Z", "2024-03-31T22:00:00Z"]
+    assert "start the next in local time" in reader.refusal(dated(berlin))
+    assert "Jan 2024" in reader.one(dated([stamp[:11] + "23:59:59Z" for stamp in berlin]))

@@ -52,7 +52,11 @@ def test_stored_values_are_libreoffices(libreoffice, paths, sample, tmp_path):
     odd_names = built(
         hindsheet.backtest(odd, compare=["Plan #1", "Net plan"], unit='"€'), tmp_path / "odd.xlsx"
     )
-    outcomes = verify_all([*paths, sample, odd_names], timeout=3000)
+    long = built(
+        run(np.where(np.arange(600) % 50 == 9, np.nan, seasonal(600, season=7)), "daily"),
+        tmp_path / "long.xlsx",
+    )
+    outcomes = verify_all([*paths, sample, odd_names, long], timeout=3000)
     assert min(outcome.checked for outcome in outcomes) > 2000
     assert {at: outcome.differences[:4] for at, outcome in enumerate(outcomes) if outcome.differences} == {}
 

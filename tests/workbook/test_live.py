@@ -42,6 +42,13 @@ def swapped_rows(book):
     first.value, second.value = 2, 1
 
 
+def typed_over(heading, value):
+    def change(book):
+        book.cells("Forecast_Input_Table")[heading][3].value = value
+
+    return change
+
+
 def own_forecast(book):
     for row, actual in enumerate(VALUES[24:], 30):
         book.workbook["Forecast_Input"].cell(row, 6, actual * 1.02)
@@ -54,6 +61,9 @@ FAULTS = {
     "no longer an array formula": {"change": without_the_array_flag},
     "out of range": {"Test_Periods": 34},
     "sorted, added or removed": {"change": swapped_rows},
+    "formula on Forecast_Input was typed over": {"change": typed_over("Is_Training", "Test")},
+    "period label was typed over": {"change": typed_over("Period_Label", "May 2022")},
+    "now suits Croston": {"actuals": dict.fromkeys(range(2, 24, 2), 0)},
     "Paste your history": {"actuals": dict.fromkeys(range(1, 37))},
 }
 MISHAPS = {
@@ -131,7 +141,9 @@ def test_the_snapshot_says_when_it_is_out_of_date(live):
         False,
         False,
     ]
-    assert "out of date" in live["month 37"].text("Accuracy_By_Lag")
+    assert "the data has been edited" in live["month 37"].text("Accuracy_By_Lag")
+    assert "a setting has been changed" in live["shorter test"].text("Accuracy_By_Lag")
+    assert "out of date" not in live["untouched"].text("Accuracy_By_Lag")
 
 
 def test_a_typed_forecast_is_scored(live):

@@ -63,6 +63,8 @@ def live(libreoffice, path):
     changes = {name: {"Selected_Series": name} for name in [*PICKED, "=1+1"[1:], "#N/A?", "Total"]}
     changes["next month"] = {"change": type_into_data("AB", 41, 4000)}
     changes["corrected"] = {"change": type_into_data("dead", 3, SERIES["dead"][2] + 0.01)}
+    changes["partial total"] = changes["next month"] | {"Selected_Series": "Total"}
+    changes["wrong place"] = {"actuals": {41: 4000}}
     changes["text"] = {"change": type_into_data("dead", 41, "soon")}
     paths = {
         name: edited(path, path.with_name(f"{at}.xlsx"), **how)
@@ -190,6 +192,8 @@ def test_next_month_can_be_typed_into_data(live, tmp_path):
     [
         ("next month", "out of date"),
         ("corrected", "out of date"),
+        ("partial total", "only some series"),
+        ("wrong place", "typed over"),
         ("text", "Text among"),
         ("1+1", "No series has exactly"),
     ],

@@ -10,6 +10,7 @@ from support.histories import PORTFOLIO, ROOT, facts, frame_of, run, sample_valu
 from support.lint import lint, parts_of
 
 import hindsheet
+from hindsheet.xlsx.libreoffice import convert
 
 VALUES = sample_values()
 BLANK = ROOT / "templates/blank_monthly.xlsx"
@@ -129,6 +130,8 @@ def test_figures_past_the_spare_rows_and_an_own_forecast_are_taken_in(sample, tm
         ({"actuals": {5: "about 9"}}, "Forecast_Input!C10 holds 'about 9'"),
         ({"change": typing("Forecast_Input", B55="Total", C55=5)}, "B55 holds 'Total'"),
         ({"change": typing("Forecast_Input", B7="Jan 2022")}, "repeats the period Jan 2022"),
+        ({"change": typing("Forecast_Input", A56="Total", C56=5)}, "C56 is below the table"),
+        ({"change": typing("Forecast_Input", C54=5)}, "C54 is below the table"),
         ({"Selection_Metric": "best"}, "Selection_Metric must be one of"),
         ({"Format_Version": 2}, "Upgrade hindsheet"),
         ({"Build_Record": "{"}, "record at the foot of About"),
@@ -141,6 +144,18 @@ def test_figures_past_the_spare_rows_and_an_own_forecast_are_taken_in(sample, tm
 def test_a_damaged_workbook_is_refused_with_its_cause(sample, tmp_path, edit, words):
     with pytest.raises(hindsheet.InputError, match=words):
         hindsheet.backtest(edited(sample, tmp_path / "damaged.xlsx", **edit))
+
+
+def test_a_renamed_own_forecast_is_kept_and_a_column_of_notes_is_not(sample, tmp_path):
+    change = typing("Forecast_Input", F5="Plan", F41=7, E5="Notes", E9="strike")
+    result = hindsheet.backtest(edited(sample, tmp_path / "more.xlsx", change=change))
+    assert (result.holdout.columns[-1], result.holdout["Plan"].iloc[-1]) == ("Plan", 7)
+    assert "E5 holds no figures" in result.notes[1]
+
+
+def test_a_figure_typed_into_a_portfolios_input_table_is_not_dropped_silently(saved, tmp_path):
+    with pytest.raises(hindsheet.InputError, match="Move the figure to Data"):
+        hindsheet.backtest(edited(saved["portfolio"]["openpyxl"], tmp_path / "typed.xlsx", {49: 1100}))
 
 
 def test_format_1_files_still_open():
@@ -188,6 +203,14 @@ def test_dates_pasted_over_the_labels_decide_the_periods(tmp_path):
         BLANK, tmp_path / "pasted.xlsx", dict(enumerate(range(5, 14), 1)), typing("Forecast_Input", **dates)
     )
     assert facts(hindsheet.backtest(path))["first"] == "2018-01-01"
+
+
+def test_a_blank_shows_small_negative_figures_with_their_sign(libreoffice, tmp_path):
+    path = edited(BLANK, tmp_path / "pasted.xlsx", dict(enumerate([-55.43, -4321.5, 7.5, 98765.4], 1)))
+    shown = convert([path], tmp_path, timeout=300, suffix="html")[0].read_text("utf-8")
+    assert [f">{figure}<" in shown for figure in ("-55.43", "55.43", "-4,321.50", "7.50", "98,765")] == [
+        True, False, True, True, True,
+    ]  # fmt: skip
 
 
 def test_a_rebuild_changes_no_result(sample):

@@ -165,6 +165,8 @@ ISNUMBER = _cellwise("ISNUMBER", lambda cells: logical(cells.is_number))
 
 ABS = _cellwise("ABS", lambda x: Value(np.abs(x.number)))
 SQRT = _cellwise("SQRT", lambda x: Value(np.sqrt(x.number)))
+ISFORMULA = _cellwise("_xlfn.ISFORMULA", lambda cells: logical(np.ones(cells.number.shape, bool)))
+"""Only for columns of formulas, where it holds until someone types over one."""
 LOG10 = _cellwise("LOG10", lambda x: finite(np.log10(x.number)))
 INT = _cellwise("INT", lambda x: Value(np.floor(x.number)))
 MOD = _cellwise(

@@ -55,6 +55,10 @@ class Analysis:
         self._methods = settings.methods or tuple(METHODS)
         if not self.is_blank:
             self._survey()
+            if settings.methods and not self[self.model.outlook.chosen].any():
+                raise InputError(
+                    f"{' and '.join(settings.methods)} cannot run on this history. Pass other --methods."
+                )
 
     @property
     def is_portfolio(self) -> bool:
@@ -62,7 +66,9 @@ class Analysis:
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        return self.settings.metrics or tuple(METRICS)
+        """Those that are shown, which include one that is named for the ranking."""
+        shown, ranking = self.settings.metrics or tuple(METRICS), self.settings.metric
+        return (*shown, ranking) if ranking in METRICS.keys() - shown else shown
 
     @cached_property
     def model(self) -> Model:
@@ -138,7 +144,15 @@ class Analysis:
                 selection.best_naive,
             ),
             *(*selection.scores.values(), model.diagnosis.pattern),
-            *(outlook.period, outlook.method, outlook.forecast, outlook.low, outlook.high, *outlook.methods),
+            *(
+                outlook.period,
+                outlook.method,
+                outlook.chosen,
+                outlook.forecast,
+                outlook.low,
+                outlook.high,
+                *outlook.methods,
+            ),
         ]
         given: dict[Source, Array] = {series.actual: self.actuals}
         given |= {series.compared[name]: values for name, values in self.compared.items()}

@@ -45,7 +45,7 @@ class Backtest:
         self.period = Column(frame, "Period", where(step <= series.test, series.training + step), "count")
         self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
         self.actual = Column(frame, "Actual", self._looked_up(series.actual, ""))
-        self.fit = Fit(series, "Backtest fit", series.training, series.role.all.eq(TRAIN), self.period)
+        self.fit = Fit(series, "Backtest fit", series.training, self.period, series.role.all.eq(TRAIN))
         self.methods = [
             Contender(
                 method.name, forecast_column(self.fit, method, condition, floored=method.floored_in_test)

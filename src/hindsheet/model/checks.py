@@ -11,9 +11,11 @@ from hindsheet.formula.functions import (
     AVERAGE,
     COUNT,
     COUNTA,
+    IF,
     IFERROR,
     INDEX,
     INT,
+    ISFORMULA,
     ISNUMBER,
     MAX,
     OR,
@@ -64,7 +66,18 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
     steps = series.number.between(2, series.frame.rows) - series.number.between(1, series.frame.rows - 1)
     in_step = work.cell("Periods that follow on from the one before", COUNT(where(steps.eq(1), 1)), "count")
     in_order = AND(INDEX(numbers, 1).eq(1), in_step.eq(series.frame.rows - 1))
+    calendar = series.calendar_label.between(1, series.frame.rows, series.frame.rows)
+    relabelled = work.cell(
+        "Labels that differ from the calendar", COUNT(where(series.label.all.ne(calendar), 1)), "count"
+    )
+    worked_out = [c for c in (series.role, series.actual, *series.compared.values()) if c.formula is not None]
+    overtyped = reduce(add, (COUNT(IF(ISFORMULA(column.all), "", 1)) for column in worked_out))
     checks = [
+        check(
+            "The input table's formulas are in place",
+            work.cell("Formulas of the input table typed over", overtyped, "count").eq(0),
+            "A formula on Forecast_Input was typed over. Undo that, and type only in yellow cells.",
+        ),
         check(
             "Enough history to train on",
             OR(series.obstacle.eq(""), series.obstacle.eq(ALL_ZERO)),
@@ -81,7 +94,19 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
             in_order,
             "Rows of the input table were sorted, added or removed. Undo that, or build this workbook again.",
         ),
+        check(
+            "The period labels are the calendar's",
+            relabelled.eq(0),
+            "A period label was typed over, so the dates shown are wrong. Undo that, or build this "
+            "workbook again.",
+        ),
     ]
+    for absent in model.left_out:
+        if absent.suits is not None:
+            remedy = f"The data now suits {absent.name}, which has no column here. Build this workbook again."
+            checks.append(
+                check(f"The data does not call for {absent.name}", absent.suits(series).eq(False), remedy)
+            )
     for method in model.backtest.methods:
         if method.name == "Linear":
             checks.append(

@@ -8,7 +8,10 @@ from hindsheet.formula.expressions import Column, Expr, Position
 from hindsheet.formula.functions import AND, COUNT, IF, MAX, MIN, OR
 from hindsheet.model.series import Series
 from hindsheet.model.window import Window
-from hindsheet.model.workings import AUTO, NOT_AVAILABLE, YES, Workings
+from hindsheet.model.workings import AUTO, NOT_AVAILABLE, YES, Workings, where
+
+LONGEST_MASKED = 500
+"""LibreOffice's time for an IF array inside FORECAST.LINEAR grows with the square of the rows."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,13 @@ Forecaster = Callable[["Fit"], Forecast]
 class Fit:
     """Laid out twice: for the backtest, and on all actuals for the forward forecast."""
 
-    def __init__(self, series: Series, heading: str, cut: Expr, usable: Expr, period: Column) -> None:
+    def __init__(
+        self, series: Series, heading: str, cut: Expr, period: Column, mask: Expr | None = None
+    ) -> None:
         self.series = series
         self.heading = heading
         self.cut = cut
-        self.usable = usable
-        """For each period of the series, whether this fit may read it."""
+        self._mask = mask if series.frame.rows <= LONGEST_MASKED else None
         self.period = period
         self.workings: list[Workings] = []
         self._forecasts: dict[Forecaster, Forecast] = {}
@@ -47,6 +51,10 @@ class Fit:
     def start_workings(self, topic: str) -> Workings:
         self.workings.append(Workings(topic, self.heading))
         return self.workings[-1]
+
+    def readable(self, column: Column) -> Expr:
+        """The part of a column of the series that this fit may read, as a range."""
+        return column.between(1, MAX(1, self.cut)) if self._mask is None else where(self._mask, column.all)
 
     @cached_property
     def window(self) -> Window:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame
-from hindsheet.formula.functions import COUNT, EXACT, IF, IFERROR, INDEX, INDEX_BLOCK, MATCH, SUM
+from hindsheet.formula.functions import COUNT, EXACT, IF, IFERROR, INDEX, INDEX_BLOCK, MATCH, OR, SUM
 from hindsheet.formula.values import Array, from_numbers
 from hindsheet.model.workings import Workings, where, where_known
 from hindsheet.reading import History
@@ -47,12 +47,12 @@ class Grid:
         if history.summable:
             cells = self.figures.all
             self.total = Cell("Total", where(COUNT(cells) > 0, IFERROR(SUM(cells), "")), lanes=periods)
-            self._is_total = work.cell(
+            self.is_total = work.cell(
                 f"{label}: the total is selected", EXACT(self.total_name, selected), "flag"
             )
-            self.is_found = IF(self._is_total, True, self.is_found)
+            self.is_found = OR(self.is_total, self.is_found)
 
     def selected(self, period: Column) -> Expr:
         found = INDEX_BLOCK(self.figures.block, self.row, period)
         own = where(self.row > 0, where_known(found, found))
-        return own if self.total is None else IF(self._is_total, INDEX(self.total.across, period), own)
+        return own if self.total is None else IF(self.is_total, INDEX(self.total.across, period), own)

@@ -47,7 +47,7 @@ def moving_average(fit: Fit) -> Forecast:
     recency = work.column(seeds, "Actuals back", (3, 2, 1), "count")
     period = IFERROR(LARGE(series.up_to(fit.cut, series.number.all), recency), "")
     seed_period = work.column(seeds, "Period", period, "count")
-    fit.steps_ahead(work)
+    work.counter(fit.period.frame, "Step")
     average = work.column(fit.period.frame, "Forecast")
     average.open_with(IFERROR(INDEX(series.actual.all, seed_period), 0), seeds.rows)
     average.recur((average.above(3) + average.above(2) + average.above(1)) / 3)
@@ -55,8 +55,9 @@ def moving_average(fit: Fit) -> Forecast:
 
 
 def linear(fit: Fit) -> Forecast:
-    actuals, numbers = (where(fit.usable, column.all) for column in (fit.series.actual, fit.series.number))
-    return Forecast(fit.count >= 2, FORECAST_LINEAR(fit.period, actuals, numbers))
+    actuals, numbers = fit.readable(fit.series.actual), fit.readable(fit.series.number)
+    can_run = fit.work.cell("A line can be fitted", AND(fit.count >= 2, ISNUMBER(SUM(actuals))), "flag")
+    return Forecast(can_run, FORECAST_LINEAR(fit.period, actuals, numbers))
 
 
 def ets(fit: Fit) -> Forecast:

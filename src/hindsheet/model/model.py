@@ -20,6 +20,8 @@ class Model:
             if method.name in names
         }
         self.series = series
+        self.left_out = [] if asked_by_name else [m for m in METHODS.values() if m.name not in names]
+        """Methods that did not suit the data when the workbook was built."""
         self.backtest = Backtest(series, methods)
         self.selection = Selection(self.backtest)
         self.diagnosis = Diagnosis(series, self.selection.error)

@@ -23,7 +23,6 @@ from hindsheet.model.backtest import forecast_column
 from hindsheet.model.fit import Fit
 from hindsheet.model.methods import SAFE_CHOICE, Method
 from hindsheet.model.selection import Selection, picked
-from hindsheet.model.series import NO_DATA
 from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, where, where_known
 
 COVERAGE = 80
@@ -37,9 +36,7 @@ class Outlook:
         self.frame = frame = Frame(series.shape.horizon)
         self.period = Column(frame, "Period", where(series.count > 0, series.last + Position(frame)), "count")
         self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
-        self.fit = Fit(
-            series, "Forward fit, on all actuals", series.last, series.role.all.ne(NO_DATA), self.period
-        )
+        self.fit = Fit(series, "Forward fit, on all actuals", series.last, self.period)
         self.methods = [forecast_column(self.fit, method, condition) for method, condition in methods.items()]
         self.ahead = self.fit.steps_ahead(self.work)
         self._choose()

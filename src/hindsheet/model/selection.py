@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Operand, Span
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame, Operand, Span
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -81,7 +81,7 @@ class Selection:
         )
         self.runner_up, _ = self._lowest("Runner-up", others)
         naive = [method.name for method in self.backtest.methods if METHODS[method.name].is_naive]
-        is_naive = OR(False, *(self.names.eq(name) for name in naive))
+        is_naive = OR(*(self.names.eq(name) for name in naive)) if naive else Constant(False)
         naive_scores = work.column(frame, "Naive only", where(is_naive, self.ranked), "either")
         self.best_naive, _ = self._lowest("Best naive method", naive_scores)
         self.beats_naive = work.cell("The winner beats it", MIN(naive_scores.all) > self._winning, "flag")

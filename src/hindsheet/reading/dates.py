@@ -25,6 +25,9 @@ _NUMBERED = {
     "quarter": (words.QUARTER, 1, 4),
     "year": (words.YEAR, 10, 99),
 }
+_LAST_EVENING_IN_UTC = re.compile(
+    r"\d{4}-\d\d-(2[89]|3[01])[T ](1[2-9]|2\d):[03]0(:00(\.0+)?)? ?(Z|UTC|\+00:?00)"
+)
 
 
 class Dates(NamedTuple):
@@ -69,6 +72,7 @@ def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
     chosen = _choose([c for c in found if c.column in named] if named else found, table)
     columns = [candidate.column for candidate in chosen]
     header = columns[-1].name
+    _refuse_months_in_utc(columns[-1])
     labels = (
         years_from_above(date_labels(columns[0]))
         if len(chosen) == 1
@@ -83,6 +87,19 @@ def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
         if c.headed and (c.spelt or not c.whole or c.grain == "year" or _run_evenly(c.column))
     ]
     return Dates(columns, [*columns, *related], labels, *_placed(periods, header, options.freq))
+
+
+def _refuse_months_in_utc(column: Column) -> None:
+    """East of Greenwich a month starts, in UTC, on the evening before. So does a market's month-end close."""
+    texts = [text for text in column.sample.labels.texts if text]
+    evenings = [text for text in texts if _LAST_EVENING_IN_UTC.fullmatch(text)]
+    if len(evenings) > 1 and len(evenings) + sum(
+        "-01T00:00" in text.replace(" ", "T") for text in texts
+    ) == len(texts):
+        raise InputError(
+            f"'{evenings[0]}' in '{column.name}' could end its month, or start the next in local time. "
+            "Export the dates in local time, or write them like 2024-01."
+        )
 
 
 def _candidate(column: Column, named: bool) -> _Candidate | None:

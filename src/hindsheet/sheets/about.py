@@ -61,7 +61,7 @@ def _terms(page: Page, row: int, heading: str, terms: list[tuple[str, str]]) -> 
 def _tie_out(book: Book, page: Page, row: int) -> int:
     tie = book.audit.tie_out
     page.write(row, 0, book.labelled("Tie-out"), "section")
-    for cell in (tie.source, tie.modelled, *tie.left_out, tie.difference, tie.rounding, tie.edits):
+    for cell in (tie.source, tie.modelled, *tie.left_out, tie.difference, tie.edits):
         row += 1
         paragraph(page, row, range(1), cell.label)
         page.put(cell, row, 1, "left")

@@ -53,8 +53,8 @@ class Book:
         """Decimals suit the series as built; widths suit the largest figure that can be selected."""
         sizes = np.nan_to_num(np.abs(self.analysis.actuals)).max(axis=1)
         self.decimals = None
-        if sizes.any() and not sizes[sizes > 0].min() < 100 < 1000 <= sizes.max():
-            typical = Constant(float(np.median(sizes[sizes > 0])))
+        if sizes.any():
+            typical = Constant(float(np.percentile(sizes[sizes > 0], 25)))
             self.decimals = max(0, int(self.evaluation.numbers(decimals_for(typical))[0]))
         largest = 1e9 if self.analysis.is_blank else 10 * float(sizes.sum())
         self.figure_width = max(12, len(f"-{largest:,.{self.decimals or 0}f}") + 1)

@@ -56,6 +56,13 @@ def forecast_input(book: Book) -> Page:
         page.put(book.entries.spare_forecast, HEADER_ROW + 1, column + 1, "input")
         column += 2
     page.validations += [(figures, NUMBERS_ONLY) for figures in typed]
+    if book.analysis.is_portfolio:
+        locked = {
+            "validate": "custom",
+            "value": "=FALSE",
+            "error_message": "Type figures on the Data sheets.",
+        }
+        page.validations += [(figures, locked) for figures in (series.actual, *series.compared.values())]
     page.widths[column] = 2
     _settings(book, page, column + 1)
     return page
@@ -103,7 +110,9 @@ def _settings(book: Book, page: Page, column: int) -> None:
             _whole_number(12, "Type a month, 1 to 12."),
             "1 is January. Sets the year's landing",
         ),
-        *((band, percent, f"{band.label} this %") for band in (inputs.excellent, inputs.good, inputs.fair)),
+        (inputs.excellent, percent, "Excellent is a MAPE under this %"),
+        (inputs.good, percent, "Good is a MAPE under this %"),
+        (inputs.fair, percent, "Fair is a MAPE up to this %"),
     ]
     if book.start is not None:
         date = {"validate": "decimal", "criteria": ">", "value": 61, "error_message": "Type a date."}

@@ -33,9 +33,7 @@ def portfolio_summary(book: Book, facts: Portfolio) -> Page:
     pooled = pooled_by_method(book, facts)
     paragraph(page, 5, range(_COLUMNS), pooled_verdict(book, pooled))
     row = _by_method(book, page, pooled, 7)
-    row = _section(
-        book, page, row, f"The {EXCEPTIONS} largest errors", "Exceptions_Table", _exceptions(book, facts)
-    )
+    row = _section(book, page, row, "The largest errors", "Exceptions_Table", _exceptions(book, facts))
     page.breaks.append(row)
     for number, (heading, groups) in enumerate(_groupings(book, facts), 1):
         columns = _by_group(book, facts, heading, groups)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hindsheet.formula.expressions import Expr, Kind
-from hindsheet.formula.functions import IF, ISNUMBER, JOIN
+from hindsheet.formula.functions import AND, IF, IFERROR, INDEX, ISNUMBER, JOIN, OR
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
 from hindsheet.sheets.book import Book
 from hindsheet.sheets.data import SERIES_NAMES
@@ -15,7 +15,7 @@ from hindsheet.xlsx.page import Chart, Page
 _TILE_WIDTH = 25
 _CHART_ROWS = 21
 
-Tile = tuple[str, Expr | float | str, Kind, Expr | str]
+Tile = tuple[Expr | str, Expr, Kind, Expr | str]
 """A label, a figure, its kind and a note."""
 
 
@@ -28,7 +28,7 @@ def summary(book: Book, words: Words, chart: Chart) -> Page:
     page = Page("Summary", portrait=True, one_page=True, widths=dict.fromkeys(range(4), _TILE_WIDTH))
     book.page(page, book.titled(one_line(book.settings.title)), purpose)
     row = _series_picker(book, page, 4) if book.analysis.is_portfolio else 4
-    tiles(page, row, _headlines(book, words))
+    _tiles(page, row, _headlines(book, words))
     row += 4
     for label, sentence, length in _paragraphs(book, words):
         page.write(row, 0, label, "label")
@@ -36,19 +36,19 @@ def summary(book: Book, words: Words, chart: Chart) -> Page:
         row += 1
     page.charts.append((chart, page.at(row, 0), _CHART_ROWS, 4))
     guide = (
-        "Scores are on KPI_Calculations and every forecast is on Forecast. Yellow cells are inputs, and "
-        "all else on this page follows them. About defines the methods and metrics."
+        "This page follows the actuals and settings on Forecast_Input. Scores are on KPI_Calculations, every "
+        "forecast is on Forecast, and About defines the methods and metrics."
     )
     paragraph(page, row + _CHART_ROWS, range(4), guide, role="note")
     return page
 
 
-def tiles(page: Page, row: int, headlines: Sequence[Tile], span: int = 1) -> None:
+def _tiles(page: Page, row: int, headlines: Sequence[Tile]) -> None:
     page.heights |= {row: 20, row + 1: 28, row + 2: 20}
-    for at, (label, figure, kind, note) in enumerate(headlines):
-        page.write(row, at * span, label, "tile label", span=span)
-        page.write(row + 1, at * span, figure, "tile", kind, span)
-        page.write(row + 2, at * span, note, "tile note", span=span)
+    for column, (label, figure, kind, note) in enumerate(headlines):
+        page.write(row, column, label, "tile label")
+        page.write(row + 1, column, figure, "tile", kind)
+        page.write(row + 2, column, note, "tile note")
 
 
 def _series_picker(book: Book, page: Page, row: int) -> int:
@@ -61,34 +61,41 @@ def _series_picker(book: Book, page: Page, row: int) -> int:
 
 
 def _headlines(book: Book, words: Words) -> list[Tile]:
-    selection, outlook, landing = book.model.selection, book.model.outlook, book.model.landing
-    mape = selection.scores["MAPE"]
-    year = IF(
-        ISNUMBER(landing.total),
-        words.between(landing.first, landing.last),
-        where(outlook.chosen > 0, "Ends after the forecast"),
-    )
+    selection, outlook = book.model.selection, book.model.outlook
+    ranked_on = where(selection.has_winner, JOIN("Ranked on ", selection.metric))
+    horizon = book.labelled(f"Next {plural(outlook.frame.rows, book.noun).removeprefix('1 ')}")
     return [
-        (
-            "Recommended method",
-            selection.recommended,
-            "text",
-            where(selection.has_winner, JOIN("Ranked on ", selection.metric)),
-        ),
-        (
-            "Average miss (MAPE)",
-            IF(ISNUMBER(mape), JOIN(rounded(mape, 1), "%"), NOT_AVAILABLE),
-            "text",
-            where_known(mape, selection.band),
-        ),
-        (
-            book.labelled(f"Next {plural(outlook.frame.rows, book.noun)}"),
-            outlook.total,
-            "amount",
-            where(outlook.chosen > 0, JOIN("By ", outlook.method)),
-        ),
-        (book.labelled("The year's landing"), landing.total, "amount", year),
+        ("Recommended method", selection.recommended, "text", ranked_on),
+        _miss(book),
+        (horizon, outlook.total, "amount", where(outlook.chosen > 0, JOIN("By ", outlook.method))),
+        _landing_or_next_period(book, words),
     ]
+
+
+def _miss(book: Book) -> Tile:
+    """MAPE, unless zeros make it mislead or WAPE is what ranks the methods."""
+    selection = book.model.selection
+    by_wape = OR(selection.many_zeros, selection.metric.eq("WAPE"))
+    miss = IF(by_wape, selection.scores["WAPE"], selection.scores["MAPE"])
+    return (
+        IF(by_wape, "Miss in the test (WAPE)", "Miss in the test (MAPE)"),
+        IFERROR(JOIN(rounded(miss, 1), "%"), NOT_AVAILABLE),
+        "text",
+        where(selection.has_winner, IF(by_wape, "Of total actuals", selection.band)),
+    )
+
+
+def _landing_or_next_period(book: Book, words: Words) -> Tile:
+    """A landing earns the place only part-way through a year that the forecast completes."""
+    outlook, landing = book.model.outlook, book.model.landing
+    lands = AND(ISNUMBER(landing.total), landing.first <= book.series.last)
+    following = IF(outlook.chosen > 0, INDEX(outlook.forecast.all, 1), NOT_AVAILABLE)
+    return (
+        IF(lands, book.labelled("The year's landing"), book.labelled(f"The coming {book.noun}")),
+        IF(lands, landing.total, following),
+        "amount",
+        IF(lands, words.between(landing.first, landing.last), INDEX(outlook.label.all, 1)),
+    )
 
 
 def _paragraphs(book: Book, words: Words) -> list[tuple[str, Expr, int]]:
@@ -100,7 +107,11 @@ def _paragraphs(book: Book, words: Words) -> list[tuple[str, Expr, int]]:
         ),
         ("Is the win real?", words.lead, 170),
         ("How was it wrong?", words.comment, 200),
-        ("What comes next?", JOIN(words.outlook, " ", words.landing), 360),
+        (
+            "What comes next?",
+            JOIN(words.outlook, " ", where_known(book.model.landing.total, words.landing)),
+            360,
+        ),
     ]
     if book.history.compared:
         own = [part for sentence in words.own for part in (sentence, " ")]

@@ -33,7 +33,7 @@ class Words:
         self.own = [self._part("Own forecast", self._own(contender)) for contender in book.own]
 
     def periods(self, count: Expr) -> Expr:
-        return JOIN(count, IF(count.eq(1), f" {self._noun}", f" {self._noun}s"))
+        return JOIN(rounded(count, 0), IF(count.eq(1), f" {self._noun}", f" {self._noun}s"))
 
     def between(self, first: Expr, last: Expr) -> Expr:
         label = self._series.label_of
@@ -59,7 +59,7 @@ class Words:
             selection.metric,
             self._amount("Mean miss", selection.scores["MAE"], signed=False),
             self._noun,
-            where_known(mape, phrase(", or {}%, which rates {}", rounded(mape, 1), selection.band)),
+            where_known(mape, phrase(". Its MAPE is {}%, which rates {}", rounded(mape, 1), selection.band)),
             self.metric_note,
         )
         return CASES(
@@ -77,9 +77,7 @@ class Words:
             backtest.count,
             IF(backtest.zeros.eq(1), "is", "are"),
         )
-        too_many = phrase(
-            "{}, too many for {}, so RMSE ranks the methods.", zeros, self._series.inputs.auto_metric
-        )
+        too_many = phrase("{}, which makes percentage errors mislead, so RMSE ranks the methods.", zeros)
         undefined = "The metric asked for is undefined here, so RMSE ranks the methods."
         return CASES(
             (backtest.count.eq(0), ""),
@@ -98,7 +96,7 @@ class Words:
             phrase("Its lead over {} is within noise", rival),
         )
         advice = CASES(
-            (selection.rival_is_safe, f", so {SAFE_CHOICE} is the safer choice."),
+            (selection.rival_is_safe, f", so {SAFE_CHOICE} is the safer choice for Forecast_Method."),
             (selection.safe > 0, ", but a blend is the safer choice anyway."),
             otherwise=": either could win next time.",
         )
@@ -116,9 +114,13 @@ class Words:
         own, naive = (
             INDEX(selection.ranked.all, number) for number in (selection.winner, selection.best_naive)
         )
-        saved = rounded(100 * (1 - own / naive), 0)
+        saved = rounded(100 * (1 - own / naive), 1)
         beats = phrase(
-            " Its {} is {}% lower than that of the best naive method, {}.", selection.metric, saved, name
+            " On {}, {} is {}% better than the best naive method, {}.",
+            selection.metric,
+            selection.recommended,
+            saved,
+            name,
         )
         return CASES(
             (selection.best_naive.eq(0), ""),
@@ -138,8 +140,8 @@ class Words:
         comments = {
             RANDOM: phrase("The errors show no clear pattern, so the forecast needs no adjustment.{}", few),
             BIAS: phrase(
-                "{} {}-forecast by {} a {} on average. If the cause still holds, {} the forecast by that "
-                "amount: set Bias_Adjustment to Yes.",
+                "{} {}-forecast by {} a {} on average. If the cause still holds, {} its forecast by that "
+                "amount; the Bias_Adjustment setting does it.",
                 self._selection.recommended,
                 IF(low, "under", "over"),
                 self._amount("Mean error", diagnosis.mean, signed=False),
@@ -186,8 +188,12 @@ class Words:
         total = phrase(
             " and {} over the next {}", self._amount("Total", outlook.total), plural(horizon, self._noun)
         )
+        shift = self._amount("Bias", outlook.adjustment, signed=False)
         adjusted = phrase(
-            " Its test bias of {} a {} is taken off.", self._amount("Bias", outlook.adjustment), self._noun
+            " It is {} by {} a {} for its test bias.",
+            IF(outlook.adjustment > 0, "lowered", "raised"),
+            shift,
+            self._noun,
         )
         words = phrase(
             "{}{}, fitted on all actuals, gives {} for {}{}{}.{}",

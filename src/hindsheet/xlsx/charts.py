@@ -12,7 +12,6 @@ from hindsheet.xlsx.page import Chart, Line
 from hindsheet.xlsx.theme import GREY, INK, RULE, Theme
 
 _MOST_AXIS_LABELS = 14
-_AXIS_NUMBERS = "[>=1000]#,##0;[<=-1000]-#,##0;General"
 _STROKES: dict[str, dict[str, Any]] = {
     "solid": {"width": 1.25},
     "bold": {"width": 2.25},
@@ -85,9 +84,12 @@ class ChartMaker:
             "label_position": "low",
             "text_axis": True,
         }
-        made.set_x_axis(axis | spacing | {"name": chart.x_title, "line": {"color": GREY}})
+        slant = {"num_font": font | {"rotation": -45}} if rows > _MOST_AXIS_LABELS else {}
+        made.set_x_axis(axis | spacing | slant | {"name": chart.x_title, "line": {"color": GREY}})
         grid = {"major_gridlines": {"visible": True, "line": {"color": RULE}}, "line": {"none": True}}
-        made.set_y_axis(axis | grid | {"name": chart.y_title, "num_format": _AXIS_NUMBERS})
+        small = chart.shape == "bars" or self._theme.decimals
+        numbers = "General" if small else self._theme.number_format("amount")
+        made.set_y_axis(axis | grid | {"name": chart.y_title, "num_format": numbers})
         made.set_legend({"position": "bottom", "font": font} if len(chart.lines) > 1 else {"none": True})
         made.set_chartarea({"border": {"color": RULE}})
         made.show_blanks_as("span")

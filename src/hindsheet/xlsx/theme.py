@@ -23,7 +23,7 @@ class Theme:
     font: str
     colours: Colours
     decimals: int | None
-    """None where the size of the figures is unknown, or varies widely."""
+    """None where the size of the figures is not yet known."""
 
     def number_format(self, kind: Kind, prefix: str = "") -> str:
         return ";".join(condition + prefix + code for condition, code in self._sections(kind, bool(prefix)))
@@ -32,7 +32,7 @@ class Theme:
         decimals = 2 if self.decimals is None else self.decimals
         amount = "#,##0" + ("." + "0" * decimals if decimals else "")
         if kind == "amount" and self.decimals is None:
-            return [("[>=1000]", "#,##0"), ("[<=-1000]", "-#,##0"), ("", amount)]
+            return [("[>=1000]", "#,##0"), ("[<0]", f"-{amount}"), ("", amount)]
         if kind == "square" and decimals < 4:
             return [("[>=100000000000]", _SCIENTIFIC), ("", amount)]
         code = {

@@ -109,6 +109,8 @@ class _Writer:
 
     def _set_up(self, sheet: Any, page: Page) -> None:
         sheet.hide_gridlines(2)
+        # Excel would offer to convert an id such as 007 to a number.
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         sheet.set_tab_color(self._theme.tab_colour(page.group))
         sheet.freeze_panes(*page.frozen)
         for column, width in page.widths.items():
