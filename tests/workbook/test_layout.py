@@ -12,6 +12,10 @@ from support.histories import SAMPLE, frame_of, run, sample_values, seasonal
 from support.lint import parts_of
 
 import hindsheet
+from hindsheet.formula.functions import ABS, AVERAGE, MAX
+from hindsheet.model import methods, metrics
+from hindsheet.model.fit import Forecast
+from hindsheet.model.workings import where_known
 
 METHODS = ["Baseline", "MA3", "Linear", "ETS", "Seasonal", "Theta", "Damped", "Blend"]
 
@@ -155,6 +159,26 @@ def test_the_same_input_gives_the_same_bytes_in_a_buffer_too(sample):
     assert (
         pd.read_excel(buffer, "Backtest", header=4, engine="openpyxl")["Baseline"][0] == sample_values()[23]
     )
+
+
+def test_one_record_adds_a_method_or_a_metric_everywhere(monkeypatch, tmp_path):
+    def mean(fit):
+        return Forecast(can_run=fit.count >= 1, value=AVERAGE(fit.readable(fit.series.actual)))
+
+    def worst(test):
+        return MAX(where_known(test.actual, ABS(test.error)))
+
+    monkeypatch.setitem(
+        methods.METHODS, "Mean", methods.Method("Mean", mean, "The mean of all training values.")
+    )
+    monkeypatch.setitem(
+        metrics.METRICS, "Worst", metrics.Metric("Worst", "amount", worst, "The largest miss.")
+    )
+    book = Book(built(hindsheet.backtest(SAMPLE, methods="MA3,mean"), tmp_path / "out.xlsx"))
+    misses = abs(sample_values()[24:] - sample_values()[:24].mean())
+    assert book.table("Accuracy_Table")["Mean"][-1] == pytest.approx(misses.max())
+    assert book.table("Forecast_Table")["Mean"][0] == pytest.approx(sample_values().mean())
+    assert "The largest miss." in book.text("About")
 
 
 def test_excel_ets_stores_no_value_and_is_never_recommended(tmp_path, values):

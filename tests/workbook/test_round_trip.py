@@ -31,6 +31,18 @@ def rebuilt(path, **options):
     return Book(built(hindsheet.backtest(path, **options), path.with_name(f"rebuilt-{path.name}")))
 
 
+def contents(path):
+    """Not the bytes, which a new XlsxWriter may change."""
+    workbook = Book(path, formulas=True).workbook
+    cells = {
+        (sheet.title, cell.coordinate): (getattr(cell.value, "text", cell.value), cell.number_format)
+        for sheet in workbook
+        for row in sheet.iter_rows()
+        for cell in row
+    }
+    return cells | {name: found.value for name, found in workbook.defined_names.items()}
+
+
 def typing(sheet, **cells):
     def change(book):
         for address, value in cells.items():
@@ -173,7 +185,7 @@ def test_format_1_files_still_open():
 
 def test_the_committed_blank_workbook_is_current(tmp_path):
     hindsheet.blank(tmp_path / "blank.xlsx")
-    assert parts_of(tmp_path / "blank.xlsx") == parts_of(BLANK), f"Run: hindsheet blank --force -o {BLANK}"
+    assert contents(tmp_path / "blank.xlsx") == contents(BLANK), f"Run: hindsheet blank --force -o {BLANK}"
     assert lint(parts_of(BLANK)) == []
 
 

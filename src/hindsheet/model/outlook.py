@@ -53,6 +53,7 @@ class Outlook:
         """The method that was typed, else the winner, else the first that can run at all."""
         work, selection, inputs = self.work, self.selection, self.series.inputs
         first_values = [INDEX(method.all, 1) for method in self.methods]
+        work.column(selection.names.frame, "Method", selection.names, "text")
         runs = work.column(
             selection.names.frame, "Method runs", ISNUMBER(picked(selection.number, first_values, "")), "flag"
         )

@@ -10,7 +10,7 @@ from hindsheet.xlsx.page import Page
 
 SERIES_NAMES = "Series_Names"
 HEADER_ROW = 4
-WIDEST_NAME = 48
+WIDEST_NAME = 60
 
 
 def sheet_name(position: int) -> str:

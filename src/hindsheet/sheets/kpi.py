@@ -32,7 +32,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
     kinds: list[Kind] = ["amount" if at else "text" for at in range(len(headings))]
     page.tables.append(Table("Accuracy_Table", page.at(_HEADER_ROW, 0), len(metrics), headings, kinds))
     page.widths[0] = 24
-    least = max(book.figure_width + 2, 17 if "MSE" in metrics and book.figure_width > 12 else 14)
+    least = max(book.figure_width + 2, 17 if "MSE" in metrics else 14)
     book.fit_columns(page, [*headings, *[""] * (_LEAST_COLUMNS - len(headings))], least)
 
     for row, name in enumerate(metrics, _HEADER_ROW + 1):

@@ -36,7 +36,8 @@ def workings_pages(book: Book, groups: Iterable[Workings], placed: Collection[So
             row = _lay_out(book, page, group, [step for step in group.steps if step not in placed], row)
         widest = max(place.column + source.lanes for source, place in page.places.items())
         page.widths |= dict.fromkeys(
-            range(1, max(widest, 6)), max(book.figure_width, 16 if topic == "Scoring" else 13)
+            range(1, max(widest, 6)),
+            max(book.figure_width, 13 if topic.removeprefix("Fit_") in METHODS else 17),
         )
         yield page
 

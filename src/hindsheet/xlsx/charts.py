@@ -89,7 +89,8 @@ class ChartMaker:
         grid = {"major_gridlines": {"visible": True, "line": {"color": RULE}}, "line": {"none": True}}
         small = chart.shape == "bars" or self._theme.decimals
         numbers = "General" if small else self._theme.number_format("amount")
-        made.set_y_axis(axis | grid | {"name": chart.y_title, "num_format": numbers})
+        from_zero = {"min": 0} if chart.shape == "bars" else {}
+        made.set_y_axis(axis | grid | from_zero | {"name": chart.y_title, "num_format": numbers})
         made.set_legend({"position": "bottom", "font": font} if len(chart.lines) > 1 else {"none": True})
         made.set_chartarea({"border": {"color": RULE}})
         made.show_blanks_as("span")
