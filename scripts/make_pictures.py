@@ -9,7 +9,7 @@ from hindsheet.xlsx.libreoffice import convert
 
 ROOT = Path(__file__).parents[1]
 # The printed page, its dots per inch, and how much of its height is kept.
-PICTURES = {"summary": (1, 110, 1070), "kpi": (4, 140, 1130)}
+PICTURES = {"summary": (1, 110, 1070), "kpi": (4, 140, 930)}
 
 
 def main():

@@ -15,7 +15,7 @@ from hindsheet.model.flat import Flat, flat_forecast
 from hindsheet.model.portfolio import Portfolio
 from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.output import Target, save
-from hindsheet.sheets.assembly import Workbook
+from hindsheet.sheets.assembly import Workbook, refuse_if_too_large
 from hindsheet.sheets.naming import Headings
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Result:
 
     def to_excel(self, target: Target, *, force: bool = False) -> None:
         """Write the live workbook to a path or a binary buffer. Only `force` replaces an existing file."""
-        save(target, lambda: self._workbook.content, force=force, suffix=".xlsx", source=self._source)
+        save(target, self._xlsx, force=force, suffix=".xlsx", source=self._source)
 
     def to_forecast_csv(self, target: Target, *, force: bool = False) -> None:
         """Write every series' forecast and range as UTF-8, one row per series and period."""
@@ -175,6 +175,10 @@ class Result:
         return facts | {
             key: [None if w in ("", NOT_AVAILABLE) else w for w in texts] for key, texts in words.items()
         }
+
+    def _xlsx(self) -> bytes:
+        refuse_if_too_large(self._analysis)
+        return self._workbook.content
 
     def _forecast_csv(self) -> bytes:
         analysis, outlook = self._analysis, self._analysis.model.outlook

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from support.books import Book, assert_shows_the_same, built, close_to, edited, recalculated
 from support.histories import PORTFOLIO, frame_of, long_frame, seasonal
+from support.lint import lint, parts_of
 
 import hindsheet
 from hindsheet.sheets import portfolio as portfolio_sheets
@@ -152,6 +153,22 @@ def test_too_many_periods_for_a_sheet_are_refused():
     frame = pd.DataFrame({"Date": pd.date_range("1970-01-01", periods=16_400), "North": 1.5, "South": 2.5})
     with pytest.raises(hindsheet.InputError, match="coarser --freq"):
         hindsheet.backtest(frame).to_excel(BytesIO())
+
+
+def test_an_endless_name_is_refused():
+    with pytest.raises(hindsheet.InputError, match="over 1,000 characters"):
+        hindsheet.backtest(long_frame({"x" * 40_000: seasonal(9), "y": seasonal(9)})).to_excel(BytesIO())
+
+
+def test_odd_names_survive_the_workbook_and_a_rebuild(libreoffice, tmp_path):
+    names = ["two\nlines", "bell\a", "a_x0041_b", "<r>&</r>", 'say "hi"', "{=1}", "TRUE", "1E5", "日本"]
+    series = {name: seasonal(9, at) / (at + 1) for at, name in enumerate(names)}
+    path = built(hindsheet.backtest(long_frame(series), methods="MA3"), tmp_path / "out.xlsx")
+    assert lint(parts_of(path)) == []
+    assert hindsheet.verify(path).differences == []
+    assert list(hindsheet.backtest(path).summary["name"]) == list(
+        hindsheet.backtest(long_frame(series)).summary["name"]
+    )
 
 
 def test_separate_value_columns_have_no_total(tmp_path):

@@ -115,7 +115,7 @@ def _split_plans(columns: list[Column]) -> tuple[list[Column], list[Column]]:
 
 
 def _is_nameless(column: Column) -> bool:
-    return column.nameless and 2 * number_cells(column).sum() < len(column.codes)
+    return column.nameless and 2 * int(number_cells(column).sum()) < len(column.codes)
 
 
 def _is_counter(column: Column) -> bool:
@@ -126,7 +126,7 @@ def _is_counter(column: Column) -> bool:
         return whole_numbers(column)
     values = read_numbers(column.take(slice(200)), ".", str).values
     counts = len(values) > 2 and set(np.diff(values).tolist()) in ({1.0}, {-1.0})
-    return counts and (values.min() <= 1 or any(numbered))
+    return counts and (float(values.min()) <= 1 or any(numbered))
 
 
 def _is_flag(column: Column) -> bool:

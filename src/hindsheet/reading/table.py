@@ -98,7 +98,8 @@ class Labels(NamedTuple):
     codes: Codes
 
     def where(self, test: Callable[[str], object]) -> Mask:
-        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
+        by_text: Mask = np.array([bool(test(text)) for text in self.texts], bool)
+        return by_text[self.codes]
 
     def tolist(self) -> list[str]:
         return list(np.array(self.texts, object)[self.codes])

@@ -22,20 +22,23 @@ from hindsheet.sheets.words import Words
 from hindsheet.sheets.workings import workings_pages
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
-from hindsheet.xlsx.writer import MOST_COLUMNS, MOST_ROWS, write_book
+from hindsheet.xlsx.writer import MOST_COLUMNS, write_book
 
-_ROWS_FOR_HEADINGS = 10
+LONGEST_NAME = 1000
+MOST_COMPARED = 20
 
 
 def refuse_if_too_large(analysis: Analysis) -> None:
-    """Excel's own limits, checked before any long work."""
-    series, periods = len(analysis.history.names), analysis.shape.rows
-    if series > MOST_ROWS - _ROWS_FOR_HEADINGS:
+    """What cells, formulas and sheets can hold, checked before any long work."""
+    history, periods = analysis.history, analysis.shape.rows
+    longest = max([history.value_name, *history.names, *history.keys, *history.compared], key=len)
+    if len(longest) > LONGEST_NAME:
         raise InputError(
-            f"{series:,} series are more than the {MOST_ROWS:,} rows of a sheet. Split the file, or name "
-            "fewer --series columns."
+            f"The name '{longest[:40]}...' is over {LONGEST_NAME:,} characters long. Shorten it."
         )
-    room = MOST_COLUMNS - WATCHED_COLUMNS - 2 - len(analysis.history.keys)
+    if len(history.compared) > MOST_COMPARED:
+        raise InputError(f"At most {MOST_COMPARED} columns can be compared. Name fewer with --compare.")
+    room = MOST_COLUMNS - WATCHED_COLUMNS - 2 - len(history.keys)
     if analysis.is_portfolio and periods > room:
         raise InputError(
             f"A portfolio has a column per period, and {periods:,} periods are more than the {room:,} that "
@@ -66,7 +69,6 @@ class Workbook:
     @cached_property
     def content(self) -> bytes:
         book = self.book
-        refuse_if_too_large(book.analysis)
         book.audit.snapshots.take(book.evaluation)
         theme = Theme(book.settings.font, book.settings.colours, book.decimals)
         return write_book(

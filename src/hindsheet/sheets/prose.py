@@ -7,7 +7,7 @@ from hindsheet.formula.expressions import Cell, Constant, Expr, Operand
 from hindsheet.formula.functions import CASES, FIXED, INT, JOIN, LOG10, MEDIAN, MIN
 from hindsheet.xlsx.page import Page, Role
 
-_CHARACTERS_PER_WIDTH, _LINE_POINTS = 1.12, 13.5
+_CHARACTERS_PER_WIDTH, _LINE_POINTS, _TALLEST_ROW = 1.12, 13.5, 409
 
 
 def phrase(template: str, *parts: Operand) -> Expr:
@@ -57,6 +57,6 @@ def paragraph(
     """
     width = sum(page.widths[column] for column in columns) * _CHARACTERS_PER_WIDTH
     lines = max(1, math.ceil((len(words) if isinstance(words, str) else length) / width))
-    page.heights[row] = max(page.heights.get(row, 0), lines * _LINE_POINTS + 5)
+    page.heights[row] = max(page.heights.get(row, 0), min(lines * _LINE_POINTS + 5, _TALLEST_ROW))
     cell = words if isinstance(words, Cell) and is_home else Cell("", words, "text")
     page.put(cell, row, columns.start, role, span=len(columns))

@@ -1,5 +1,6 @@
 """Reads a saved workbook's cells and defined names, whichever program saved it last."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from hindsheet.errors import HindsheetError, InputError
 from hindsheet.formula.rendering import column_letters
+
+_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
 class SavedCell(NamedTuple):
@@ -22,6 +25,11 @@ class SavedCell(NamedTuple):
     @property
     def address(self) -> str:
         return f"{self.sheet}!{column_letters(self.column)}{self.row + 1}"
+
+
+def _unescaped(value: Any) -> Any:
+    """openpyxl leaves a control character in the form that the file stores it in."""
+    return _CONTROL.sub(lambda code: chr(int(code[1], 16)), value) if type(value) is str else value
 
 
 class SavedBook:
@@ -68,7 +76,7 @@ class SavedBook:
         with self._reading():
             for row, cells in enumerate(self._typed[sheet].iter_rows(min_row=first), (first or 1) - 1):
                 yield [
-                    SavedCell(sheet, row, at, cell.value, cell.data_type == "f")
+                    SavedCell(sheet, row, at, _unescaped(cell.value), cell.data_type == "f")
                     for at, cell in enumerate(cells)
                 ]
 
