@@ -25,7 +25,9 @@ PEER = "import pandas; pandas.read_csv(sys.argv[1], parse_dates=['date'])"
 
 def transactions(times: bool = False, detailed: bool = False) -> pd.DataFrame:
     rng, count = np.random.default_rng(0), 1_000_000
-    moments = np.datetime64("2021-01-01T00:00:00") + np.sort(rng.integers(0, 1096 * 86400, count))
+    moments = np.datetime64("2021-01-01T00:00:00") + np.sort(rng.integers(0, 1096 * 86400, count)).astype(
+        "timedelta64[s]"
+    )
     frame = pd.DataFrame(
         {
             "date": moments if times else moments.astype("datetime64[D]"),

@@ -41,12 +41,17 @@ def far_cell(path):
 
 
 def long_span(path):
-    days = np.concatenate([np.datetime64(start) + np.arange(9) for start in ("1024-01-01", "2024-01-01")])
+    days = np.concatenate(
+        [
+            np.datetime64(start) + np.arange(9).astype("timedelta64[D]")
+            for start in ("1024-01-01", "2024-01-01")
+        ]
+    )
     path.write_text("Date,Sales\n" + "".join(f"{day},5\n" for day in days))
 
 
 def sparse_series(path):
-    starts = np.datetime64("1900-01-01") + np.arange(2000) * 20
+    starts = np.datetime64("1900-01-01") + np.arange(2000) * np.timedelta64(20, "D")
     rows = (f"{start + step},s{at},5\n" for at, start in enumerate(starts) for step in range(25))
     path.write_text("ds,unique_id,y\n" + "".join(rows))
 

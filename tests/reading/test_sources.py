@@ -183,7 +183,7 @@ def test_series_that_share_no_period(reader):
 
 @pytest.mark.parametrize("first", ["0001", "1600", "2300"])
 def test_centuries_of_years_outside_the_nanosecond_range(reader, first):
-    years = (np.datetime64(first, "Y") + np.arange(150)).astype("datetime64[s]")
+    years = (np.datetime64(first, "Y") + np.arange(150).astype("timedelta64[Y]")).astype("datetime64[s]")
     history = reader(pd.DataFrame({"ds": years, "y": np.arange(150.0) % 7}))
     assert (history.calendar.frequency, history.values.shape) == ("yearly", (1, 150))
     assert history.calendar.starts(1)[0] == years[0]

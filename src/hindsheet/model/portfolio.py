@@ -1,5 +1,6 @@
 """Figures across series: classes, ranks and pooled accuracy. They are values, not formulas."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from hindsheet.formula.values import Array
 from hindsheet.model.analysis import Analysis
 from hindsheet.model.metrics import score
 
+_MOST_GROUPS = 12
 CLASS_SHARES = {"A": 0.8, "B": 0.95, "C": np.inf}
 """A series is in the first class whose share of volume the larger series have not yet reached."""
 
@@ -75,6 +77,19 @@ class Portfolio:
         for index in np.flatnonzero((last > 0) & (last < last.max())):
             remarks[index].append(f"Ends early, in {labels[last[index] - 1]}")
         return ["; ".join(parts) for parts in remarks]
+
+    def groupings(self) -> Iterator[tuple[str, dict[str, Array]]]:
+        """Each way to group the series, as a mask per group. Small groups past the first dozen are pooled."""
+        yield "ABC class", {name: self.abc == name for name in sorted(set(self.abc))}
+        volume = self.analysis.volumes
+        for key, words in self.analysis.history.keys.items():
+            names, codes = np.unique(np.array(words, object), return_inverse=True)
+            if 1 < len(names) < len(words):
+                largest = np.argsort(-np.bincount(codes, volume), kind="stable")[:_MOST_GROUPS]
+                groups = {names[code]: codes == code for code in largest}
+                if len(names) > len(largest):
+                    groups[f"The other {len(names) - len(largest):,}"] = ~np.isin(codes, largest)
+                yield key, groups
 
     def pooled(self, forecasts: Array, members: Array | None = None) -> Pooled:
         """All test periods of the member series as one long test. Series it did not forecast are left out."""

@@ -209,7 +209,9 @@ class TypedFigures:
 
 
 def _day(value: Any) -> str:
-    return str(DAY_ZERO + int(value)) if isinstance(value, int | float) else str(value)[:10]
+    return (
+        str(DAY_ZERO + np.timedelta64(int(value), "D")) if isinstance(value, int | float) else str(value)[:10]
+    )
 
 
 def _array(column: BySeries, names: list[str], first: int, end: int) -> Array:

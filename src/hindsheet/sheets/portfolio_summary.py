@@ -1,7 +1,5 @@
 """Portfolio_Summary: pooled accuracy by method and by group, and the twenty series to fix first."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from hindsheet.formula.values import Array
@@ -14,8 +12,7 @@ from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.snapshot import snapshot_page
 from hindsheet.xlsx.page import Chart, Line, Page
 
-EXCEPTIONS = 20
-_MOST_GROUPS = 12
+_EXCEPTIONS = 20
 _COLUMNS = 7
 _CHART_ROWS = 14
 _COMPARABLE_SHARE = 0.9
@@ -35,7 +32,7 @@ def portfolio_summary(book: Book, facts: Portfolio) -> Page:
     row = _by_method(book, page, pooled, 7)
     row = _section(book, page, row, "The largest errors", "Exceptions_Table", _exceptions(book, facts))
     page.breaks.append(row)
-    for number, (heading, groups) in enumerate(_groupings(book, facts), 1):
+    for number, (heading, groups) in enumerate(facts.groupings(), 1):
         columns = _by_group(book, facts, heading, groups)
         row = _section(book, page, row, f"By {heading}", f"Pooled_Group_Table_{number}", columns)
     return page
@@ -127,22 +124,8 @@ def _exceptions(book: Book, facts: Portfolio) -> Listing:
         ("Recommended", analysis[selection.recommended], "text"),
         ("Error pattern", analysis[model.diagnosis.pattern], "text"),
     ]
-    worst = facts.worst_first[: max(1, min(EXCEPTIONS, np.count_nonzero(np.isfinite(error))))]
+    worst = facts.worst_first[: max(1, min(_EXCEPTIONS, np.count_nonzero(np.isfinite(error))))]
     return [(heading, values[worst], kind) for heading, values, kind in columns]
-
-
-def _groupings(book: Book, facts: Portfolio) -> Iterator[tuple[str, dict[str, Array]]]:
-    """Each way to group the series, as a mask per group. Small groups past the first dozen are pooled."""
-    yield "ABC class", {name: facts.abc == name for name in sorted(set(facts.abc))}
-    volume = book.analysis.volumes
-    for key, words in book.history.keys.items():
-        names, codes = np.unique(np.array(words, object), return_inverse=True)
-        if 1 < len(names) < len(words):
-            largest = np.argsort(-np.bincount(codes, volume), kind="stable")[:_MOST_GROUPS]
-            groups = {names[code]: codes == code for code in largest}
-            if len(names) > len(largest):
-                groups[f"The other {len(names) - len(largest):,}"] = ~np.isin(codes, largest)
-            yield key, groups
 
 
 def _by_group(book: Book, facts: Portfolio, heading: str, groups: dict[str, Array]) -> Listing:
