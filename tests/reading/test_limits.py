@@ -52,7 +52,8 @@ def long_span(path):
 
 def sparse_series(path):
     starts = np.datetime64("1900-01-01") + np.arange(2000) * np.timedelta64(20, "D")
-    rows = (f"{start + step},s{at},5\n" for at, start in enumerate(starts) for step in range(25))
+    steps = np.arange(25).astype("timedelta64[D]")
+    rows = (f"{start + step},s{at},5\n" for at, start in enumerate(starts) for step in steps)
     path.write_text("ds,unique_id,y\n" + "".join(rows))
 
 
