@@ -49,7 +49,7 @@ class Diagnosis:
         return self.work.cell(f"Chance of seeing {pattern} in plain noise", share, "ratio")
 
     def _is_biased(self) -> Cell:
-        margin = TINV(self._false_alarms("bias", 0.035), self.count - 1) * self._spread / SQRT(self.count)
+        margin = TINV(self._false_alarms("bias", 0.025), self.count - 1) * self._spread / SQRT(self.count)
         return self.work.cell("Biased", IFERROR(ABS(self.mean) > margin + self._noise, False), "flag")
 
     def _diverges(self) -> Cell:
@@ -58,7 +58,7 @@ class Diagnosis:
         size = work.column(self.error.frame, "Size", where_known(self.error, ABS(self.error)))
         self.drift = work.cell("Change in the error per period", IFERROR(SLOPE(self.error.all, steps), 0))
         self.growth = work.cell("Change in its size per period", IFERROR(SLOPE(size.all, steps), 0))
-        t = TINV(self._false_alarms("divergence", 0.04), self.count - 2)
+        t = TINV(self._false_alarms("divergence", 0.025), self.count - 2)
         clear = work.cell(
             "Correlation with time that is clear", IFERROR(t / SQRT(self.count - 2 + t**2), 2), "ratio"
         )
