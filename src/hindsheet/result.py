@@ -147,6 +147,10 @@ class Result:
         return methods | {headings.add(own.name): own for own in model.backtest.compared}
 
     @cached_property
+    def _remarks(self) -> list[str]:
+        return Portfolio(self._analysis).remarks
+
+    @cached_property
     def _facts(self) -> dict[str, list[Any]]:
         analysis, model = self._analysis, self._analysis.model
         series, selection = model.series, model.selection
@@ -168,9 +172,7 @@ class Result:
             "forecast_method": model.outlook.method,
             "skipped": series.obstacle,
         }
-        words = {key: analysis[cell] for key, cell in verdicts.items()} | {
-            "remark": Portfolio(analysis).remarks
-        }
+        words = {key: analysis[cell] for key, cell in verdicts.items()} | {"remark": self._remarks}
         facts = {key: values.tolist() for key, values in columns.items()}
         return facts | {
             key: [None if w in ("", NOT_AVAILABLE) else w for w in texts] for key, texts in words.items()
@@ -182,17 +184,17 @@ class Result:
 
     def _forecast_csv(self) -> bytes:
         analysis, outlook = self._analysis, self._analysis.model.outlook
-        flat, keys = flat_forecast(analysis), analysis.history.keys
+        flat, keys = flat_forecast(analysis), analysis.history.shown_keys
         figures = (outlook.forecast, outlook.low, outlook.high)
         fixed = ["date", "period", "method", *(column.label.lower() for column in figures), "remark"]
         headings = Headings(["series", *fixed])
-        shown_keys = {headings.add(key): words for key, words in keys.items()} if len(keys) > 1 else {}
+        shown_keys = {headings.add(key): words for key, words in keys.items()}
         texts = [
             np.array(list(map(_inert, words)), object)[flat.series]
             for words in (analysis.history.names, *shown_keys.values())
         ]
         rest = [flat.dates.astype(str), flat.labels, analysis[outlook.method][flat.series]]
-        remarks = np.array(Portfolio(analysis).remarks, object)[flat.series]
+        remarks = np.array(self._remarks, object)[flat.series]
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["series", *map(_inert, shown_keys), *fixed])

@@ -10,11 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from hindsheet.model.metrics import METRICS
-from hindsheet.model.portfolio import Portfolio
 from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.sheets.assembly import Workbook
 from hindsheet.sheets.naming import one_line
-from hindsheet.sheets.portfolio_summary import pooled_by_method, pooled_verdict
+from hindsheet.sheets.portfolio_summary import pooled_verdict
 
 
 def _accuracy(workbook: Workbook) -> list[list[str]]:
@@ -44,7 +43,7 @@ def _blocks(workbook: Workbook) -> list[str | list[list[str]]]:
     blocks: list[str | list[list[str]]] = [one_line(note) for note in book.history.notes]
     name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
-        pooled = pooled_by_method(book, Portfolio(book.analysis))
+        pooled = workbook.pooled
         rows = [
             [method, f"{p.series:,}", _figure(p.wape, 2), _figure(p.bias, 2)] for method, p in pooled.items()
         ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.formula.expressions import Cell, Source
+from hindsheet.formula.functions import OR
 from hindsheet.formula.values import Array
 from hindsheet.model.batch import Progress, evaluate_all, quietly
 from hindsheet.model.grid import total_name
@@ -55,10 +56,8 @@ class Analysis:
         self._methods = settings.methods or tuple(METHODS)
         if not self.is_blank:
             self._survey()
-            if settings.methods and not self[self.model.outlook.chosen].any():
-                raise InputError(
-                    f"{' and '.join(settings.methods)} cannot run on this history. Pass other --methods."
-                )
+            if settings.methods:
+                self._refuse_if_none_can_run()
 
     @property
     def is_portfolio(self) -> bool:
@@ -117,6 +116,18 @@ class Analysis:
             self.holdout = int(lengths[0])
             self.shape = replace(self.shape, test_rows=self.holdout)
 
+    def _refuse_if_none_can_run(self) -> None:
+        fit = self.model.outlook.fit
+        runs = Cell(
+            "Some method runs",
+            1 * OR(*(fit.forecast(METHODS[name].forecaster).can_run for name in self._methods)),
+            "count",
+        )
+        if not evaluate_all(self.shape, {fit.series.actual: self.actuals}, [runs])[runs].any():
+            raise InputError(
+                f"{' and '.join(self._methods)} cannot run on this history. Pass other --methods."
+            )
+
     def _why_untestable(self, count: int) -> str:
         held = f"the longest series has {count}" if self.is_portfolio else f"this one has {count}"
         if count < FEWEST_VALUES:
@@ -132,8 +143,8 @@ class Analysis:
         series, backtest, selection, outlook = model.series, model.backtest, model.selection, model.outlook
         contenders = backtest.methods + backtest.compared
         wanted: list[Source] = [
-            *(series.count, series.first, series.last, series.total, series.size, series.test),
-            *(series.obstacle, series.demand_type, backtest.count, backtest.zeros, backtest.naive_error),
+            *(series.count, series.first, series.last, series.total, series.test),
+            *(series.obstacle, series.demand_type, backtest.count, backtest.zeros),
             *(backtest.period, backtest.actual, *(contender.forecast for contender in contenders)),
             *(cell for contender in contenders for cell in contender.scores.values()),
             *(
@@ -147,7 +158,6 @@ class Analysis:
             *(
                 outlook.period,
                 outlook.method,
-                outlook.chosen,
                 outlook.forecast,
                 outlook.low,
                 outlook.high,

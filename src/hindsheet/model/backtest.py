@@ -6,7 +6,6 @@ from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, S
 from hindsheet.formula.functions import (
     ABS,
     AND,
-    AVERAGE,
     COUNT,
     FORECAST_ETS,
     IF,
@@ -20,7 +19,7 @@ from hindsheet.model.fit import Fit, Forecast
 from hindsheet.model.methods import Method
 from hindsheet.model.metrics import METRICS, Test
 from hindsheet.model.series import TRAIN, Series
-from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
+from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where, where_known
 
 Scores = dict[str, Cell]
 """One forecast's score on each metric, by the metric's name."""
@@ -112,8 +111,7 @@ class Backtest:
     def _naive_error(self) -> Cell:
         series, cut, season = self.series, self.series.training, self.series.shape.season
         lag = self.work.cell("Lag of MASE's naive rule", IF(cut - series.first >= season, season, 1), "count")
-        later, earlier = series.actual.between(1 + lag, cut), series.actual.between(1, cut - lag)
-        change = AVERAGE(where(ISNUMBER(later) * ISNUMBER(earlier), ABS(later - earlier)))
+        change = mean_change(series.actual, lag, cut, ABS)
         mean = self.work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
         return self.work.cell("The same, unless it is mere rounding", IF(mean > series.noise, mean, 0))
 

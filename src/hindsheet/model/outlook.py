@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from hindsheet.formula.expressions import Column, Expr, Frame, Position
 from hindsheet.formula.functions import (
     AND,
-    AVERAGE,
     CASES,
     IF,
     IFERROR,
@@ -23,7 +22,7 @@ from hindsheet.model.backtest import forecast_column
 from hindsheet.model.fit import Fit
 from hindsheet.model.methods import SAFE_CHOICE, Method
 from hindsheet.model.selection import Selection, picked
-from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, where, where_known
+from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, mean_change, where, where_known
 
 COVERAGE = 80
 
@@ -79,11 +78,7 @@ class Outlook:
     def _mean_squared_change(self, lag: Expr) -> Expr:
         """How far the series has moved in `lag` periods, with its season removed."""
         window = self.fit.window
-        later, earlier = (
-            window.adjusted.between(1 + lag, window.length),
-            window.adjusted.between(1, window.length - lag),
-        )
-        change = AVERAGE(where(ISNUMBER(later) * ISNUMBER(earlier), (later - earlier) ** 2))
+        change = mean_change(window.adjusted, lag, window.length, lambda moved: moved**2)
         allowed = change * window.season.optimism if window.season else change
         return IF(window.length > lag, IFERROR(allowed, 0), 0)
 

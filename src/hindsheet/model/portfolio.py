@@ -67,7 +67,6 @@ class Portfolio:
     def remarks(self) -> list[str]:
         """Why a series was not tested, or what to know before trusting its row."""
         analysis, series, backtest = self.analysis, self.model.series, self.model.backtest
-        labels = analysis.history.calendar.labels(analysis.shape.calendar_rows)
         last = analysis[series.last].astype(int)
         tested = analysis[backtest.count]
         dead = (tested > 0) & (analysis[backtest.zeros] == tested)
@@ -75,7 +74,7 @@ class Portfolio:
         for index in np.flatnonzero(dead):
             remarks[index].append("No demand in the test periods")
         for index in np.flatnonzero((last > 0) & (last < last.max())):
-            remarks[index].append(f"Ends early, in {labels[last[index] - 1]}")
+            remarks[index].append(f"Ends early, in {series.labels[last[index] - 1]}")
         return ["; ".join(parts) for parts in remarks]
 
     def groupings(self) -> Iterator[tuple[str, dict[str, Array]]]:

@@ -1,10 +1,10 @@
 """Named groups of intermediate steps, and the conventions that every part of the model shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind, Operand, Source
-from hindsheet.formula.functions import IF, ISNUMBER
+from hindsheet.formula.functions import AVERAGE, IF, ISNUMBER
 from hindsheet.formula.values import Scalar
 
 NOT_AVAILABLE = "n/a"
@@ -58,3 +58,9 @@ def where(test: Expr, result: Operand) -> Expr:
 
 def where_known(cells: Expr, result: Operand) -> Expr:
     return where(ISNUMBER(cells), result)
+
+
+def mean_change(column: Column, lag: Expr, last: Expr, loss: Callable[[Expr], Expr]) -> Expr:
+    """Over every two known values `lag` rows apart, up to row `last`, which must be past row `lag`."""
+    later, earlier = column.between(1 + lag, last), column.between(1, last - lag)
+    return AVERAGE(where(ISNUMBER(later) * ISNUMBER(earlier), loss(later - earlier)))

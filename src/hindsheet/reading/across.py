@@ -141,7 +141,7 @@ def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
     if not columns[0].typed:
         suspects |= columns[0].labels.where(lambda text: not is_number(text) and kind_of(text) == PERIOD)
     for row in np.flatnonzero(suspects)[:50].tolist():
-        texts = [column.take(slice(row, row + 1)).labels.at(0) for column in columns]
+        texts = [column.text_at(row) for column in columns]
         if holds_periods(texts) and filled[row + 1 :].any():
             raise second_table(int(table.lines[row]))
 

@@ -37,7 +37,7 @@ def read_frame(frame: object) -> Table:
     every_row = np.arange(len(frame), dtype=np.int32)
     parts = [level.to_series() for level in index] + [series for _, series in frame.items()]
     columns = [_column(name, part, every_row) for name, part in zip(names, parts, strict=True)]
-    first_row = [column.take(slice(1)).labels.at(0) for column in columns[:3]]
+    first_row = [column.text_at(0) for column in columns[:3]]
     across = any(holds_periods(header, first_row) for header in headers)
     return Table(columns, every_row + 1, headers if across else [])
 

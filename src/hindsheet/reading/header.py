@@ -260,7 +260,7 @@ def _refuse_overflow(names: list[str], columns: list[Column], first_line: int) -
     if not 1 < width < len(names):
         return
     for row in np.flatnonzero(columns[width].labels.where(bool))[:50].tolist():
-        cells = [column.take(slice(row, row + 1)).labels.at(0) for column in columns[: width + 1]]
+        cells = [column.text_at(row) for column in columns[: width + 1]]
         if any(
             is_number(one) and re.match(r"\d", other) and is_number(f"{one},{other}")
             for one, other in pairwise(cells)

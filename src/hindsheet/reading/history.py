@@ -38,3 +38,8 @@ class History:
     """The currency sign or code that the numbers carried, if any."""
     notes: list[str] = field(default_factory=list)
     """Whole sentences on the columns used and on all that was assumed, summed or dropped."""
+
+    @property
+    def shown_keys(self) -> dict[str, list[str]]:
+        """A single key would only repeat the series' name."""
+        return self.keys if len(self.keys) > 1 else {}

@@ -72,7 +72,7 @@ def _numbers(layout: Layout, column: Column, notes: list[str]) -> Numbers:
     bad = numbers.unreadable[layout.dates.codes[numbers.unreadable] >= 0]
     if len(bad):
         more = f" (and {words.counted(len(bad) - 1, 'more cell')} like it)" if len(bad) > 1 else ""
-        text = column.take(bad[:1]).labels.at(0)
+        text = column.text_at(int(bad[0]))
         raise InputError(
             f"{place(int(bad[0]))}: '{text[:60]}' is not a number like the others{more}. "
             "Correct it or leave it empty."
@@ -160,7 +160,7 @@ def _units(table: Table, column: Column, numbers: Numbers, groups: Groups, rows:
     first = spots[first_rows(series, groups.size)[series]]
     mixed = np.flatnonzero(units.codes[spots] != units.codes[first])[:1]
     if len(mixed):
-        one, other = (column.take(at[mixed]).labels.at(0) for at in (spots, first))
+        one, other = (column.text_at(int(at[mixed[0]])) for at in (spots, first))
         raise InputError(
             f"{table.place(int(spots[mixed[0]]), column)}: '{one}' is not in the same unit as '{other}' in "
             f"row {table.lines[first[mixed[0]]]}. Write a series in one unit, with minus signs for negatives."

@@ -34,15 +34,13 @@ def spacing_of(days: Days, starts: bool = False) -> Spacing:
     return _by_whole_weeks(days, starts) or _by_months(days) or _by_weeks(days) or _by_days(days)
 
 
-def spacing_of_months(days: Days, prefix: str = "") -> Spacing:
+def spacing_of_months(days: Days) -> Spacing:
     """Dates that each stand for a month: monthly, unless they are all whole quarters or years apart."""
     months = np.unique(month_of(days))
     step = int(np.gcd.reduce(np.diff(months))) if len(months) > 2 else 1
     size = max(size for size in _BY_MONTHS if step % size == 0)
     unsupported = f"{step} months" if step != size and size != 12 else ""
-    return Spacing(
-        Calendar.containing(prefix + _BY_MONTHS[size], int(days[0])), days, unsupported=unsupported
-    )
+    return Spacing(Calendar.containing(_BY_MONTHS[size], int(days[0])), days, unsupported=unsupported)
 
 
 def _by_whole_weeks(days: Days, starts: bool) -> Spacing | None:

@@ -135,6 +135,10 @@ class Column:
     def take(self, rows: Codes | Mask | slice) -> "Column":
         return replace(self, codes=self.codes[rows])
 
+    def text_at(self, row: int) -> str:
+        """One cell, without turning the whole column into labels."""
+        return self.take(slice(row, row + 1)).labels.at(0)
+
     def as_written(self) -> "Column":
         """The column with 007 and 7 kept apart."""
         if self.reread is None:

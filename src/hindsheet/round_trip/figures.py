@@ -12,9 +12,9 @@ from hindsheet.formula.values import Array, as_text
 from hindsheet.model.grid import is_total_name
 from hindsheet.model.inputs import DEFINED_NAMES
 from hindsheet.reading import Calendar, History, TieOut, limits
+from hindsheet.reading.words import counted
 from hindsheet.sheets import forecast_input
 from hindsheet.sheets.data import sheet_name
-from hindsheet.sheets.prose import plural
 from hindsheet.xlsx.saved import SavedBook, SavedCell
 
 _NUMBER, _LABEL, _ACTUAL, _ROLE = range(4)
@@ -53,7 +53,7 @@ class TypedFigures:
         self._notes.insert(0, f"Carried over the actuals, compared columns and settings of {source}.")
         if self._taken_from_below:
             self._notes.append(
-                f"Took in {plural(self._taken_from_below, 'row')} typed below the input table."
+                f"Took in {counted(self._taken_from_below, 'row')} typed below the input table."
             )
         names = list(actuals)
         values = _array(actuals, names, first, end)

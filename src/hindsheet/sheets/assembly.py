@@ -5,7 +5,7 @@ from functools import cached_property
 from hindsheet.errors import InputError
 from hindsheet.model.analysis import Analysis
 from hindsheet.model.grid import WATCHED_COLUMNS
-from hindsheet.model.portfolio import Portfolio
+from hindsheet.model.portfolio import Pooled, Portfolio
 from hindsheet.sheets.about import about
 from hindsheet.sheets.backtest import backtest
 from hindsheet.sheets.book import Book
@@ -16,7 +16,7 @@ from hindsheet.sheets.forecast_input import forecast_input
 from hindsheet.sheets.kpi import kpi
 from hindsheet.sheets.lags import lags
 from hindsheet.sheets.portfolio import portfolio, portfolio_forecasts
-from hindsheet.sheets.portfolio_summary import portfolio_summary
+from hindsheet.sheets.portfolio_summary import pooled_by_method, portfolio_summary
 from hindsheet.sheets.summary import summary
 from hindsheet.sheets.words import Words
 from hindsheet.sheets.workings import workings_pages
@@ -67,6 +67,15 @@ class Workbook:
         return [text for cell in cells if (text := str(self.book.evaluation.scalar(cell)).strip())]
 
     @cached_property
+    def pooled(self) -> dict[str, Pooled]:
+        """A portfolio's accuracy by method, which both its summary sheet and the terminal show."""
+        return pooled_by_method(self.book, self._portfolio)
+
+    @cached_property
+    def _portfolio(self) -> Portfolio:
+        return Portfolio(self.book.analysis)
+
+    @cached_property
     def content(self) -> bytes:
         book = self.book
         book.audit.snapshots.take(book.evaluation)
@@ -80,10 +89,9 @@ class Workbook:
         charts = ChartData(book)
         pages = [summary(book, words, charts.history)]
         if analysis.is_portfolio:
-            facts = Portfolio(analysis)
             pages += [
-                portfolio_summary(book, facts),
-                portfolio(book, facts),
+                portfolio_summary(book, self._portfolio, self.pooled),
+                portfolio(book, self._portfolio),
                 *portfolio_forecasts(book),
                 *data_pages(book),
             ]

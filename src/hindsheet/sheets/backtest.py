@@ -27,8 +27,8 @@ def backtest(book: Book, words: Words, chart: Chart) -> Page:
         **{column.label: column for column in unknown},
     }
     page.table("Backtest_Table", _HEADER_ROW, columns, {test.actual: "strong"}, unknown=unknown)
-    across = range(max(len(columns), 8))
-    book.fit_columns(page, [*columns, *[""] * (len(across) - len(columns))])
+    book.fit_columns(page, columns)
+    across = range(len(page.widths))
     row = _HEADER_ROW + test.frame.rows + 1
     paragraph(page, row, across, words.season_note, 110, "note")
     page.charts.append((chart, page.at(row + 1, 0), _CHART_ROWS, len(across)))

@@ -1,6 +1,6 @@
 """What all the sheets share: the live model wired to its data, the checks, headings and sizes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -95,7 +95,8 @@ class Book:
             digits = JOIN(self.unit, digits) if is_symbol(self.unit) else JOIN(digits, f" {self.unit}")
         return JOIN(IF(figure < 0 - self.series.noise, "-", ""), digits) if signed else digits
 
-    def fit_columns(self, page: Page, headings: Iterable[str], least: float = 0) -> None:
-        for column, heading in enumerate(headings):
+    def fit_columns(self, page: Page, headings: Collection[str], least: float = 0, columns: int = 8) -> None:
+        """Sizes at least `columns` of them, so that prose and charts have room under a narrow table."""
+        for column, heading in enumerate([*headings, *[""] * (columns - len(headings))]):
             width = max(least or self.figure_width, min(len(heading) + 3, 30))
             page.widths[column] = max(width, page.widths.get(column, 0))

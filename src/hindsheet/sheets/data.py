@@ -18,11 +18,6 @@ def sheet_name(position: int) -> str:
     return f"Data_Compared_{position}" if position else "Data"
 
 
-def shown_keys(book: Book) -> dict[str, list[str]]:
-    """A single key would only repeat the series' name."""
-    return book.history.keys if len(book.history.keys) > 1 else {}
-
-
 def text_width(heading: str, texts: list[str]) -> float:
     return min(WIDEST_NAME, max(len(heading) + 5, *map(len, texts)) + 3)
 
@@ -37,7 +32,7 @@ def _grid_page(book: Book, grid: Grid, position: int) -> Page:
     page = Page(sheet_name(position), "input", frozen=(HEADER_ROW + 1, 2))
     book.page(page, book.labelled(f"Data: {grid.figures.label}"), purpose)
     frame, top = grid.name.frame, HEADER_ROW + 1 + (grid.total is not None)
-    keys = shown_keys(book)
+    keys = book.history.shown_keys
     leading = [grid.number, grid.name, *(Column(frame, key, texts, "text") for key, texts in keys.items())]
     widths = [8, text_width("Series", book.history.names), *(text_width(*key) for key in keys.items())]
     for at, (column, width) in enumerate(zip(leading, widths, strict=True)):

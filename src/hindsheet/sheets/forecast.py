@@ -27,7 +27,7 @@ def forecast(book: Book, words: Words) -> Page:
         },
     }
     page.table("Forecast_Table", _HEADER_ROW, columns, {outlook.forecast: "strong"})
-    book.fit_columns(page, [*columns, *[""] * (8 - len(columns))])
+    book.fit_columns(page, columns)
     page.widths[2] += 2
     page.highlights.append(
         Highlight(page.at(_HEADER_ROW, 5), 1, len(outlook.methods), THIS_CELL.eq(outlook.method), "chosen")

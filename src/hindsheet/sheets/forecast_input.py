@@ -8,6 +8,7 @@ from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.metrics import METRICS
 from hindsheet.model.series import NO_DATA, TEST
 from hindsheet.model.workings import AUTO, NO, YES
+from hindsheet.reading.limits import MAX_MAGNITUDE
 from hindsheet.sheets.book import LABEL, Book
 from hindsheet.xlsx.page import Highlight, Page, Role
 
@@ -16,8 +17,8 @@ HEADER_ROW = 4
 NUMBERS_ONLY = {
     "validate": "decimal",
     "criteria": "between",
-    "minimum": -1e100,
-    "maximum": 1e100,
+    "minimum": -MAX_MAGNITUDE,
+    "maximum": MAX_MAGNITUDE,
     "error_message": "Type a number, or leave the cell empty for a gap.",
 }
 
@@ -44,7 +45,7 @@ def forecast_input(book: Book) -> Page:
     roles: dict[Column, Role] = dict.fromkeys(typed, "input")
     page.table("Forecast_Input_Table", HEADER_ROW, columns, roles)
     page.places[book.entries.below] = page.at(HEADER_ROW + 1 + series.frame.rows, 0)
-    book.fit_columns(page, columns)
+    book.fit_columns(page, columns, columns=0)
     roles_top = page.at(HEADER_ROW + 1, 3)
     page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(TEST), "test"))
     page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(NO_DATA), "muted"))

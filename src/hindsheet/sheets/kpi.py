@@ -11,7 +11,6 @@ from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
 
 _HEADER_ROW = 4
 _CHART_ROWS = 20
-_LEAST_COLUMNS = 8
 
 
 def kpi(book: Book, words: Words, chart: Chart) -> Page:
@@ -33,7 +32,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
     page.tables.append(Table("Accuracy_Table", page.at(_HEADER_ROW, 0), len(metrics), headings, kinds))
     page.widths[0] = 24
     least = max(book.figure_width + 2, 17 if "MSE" in metrics else 14)
-    book.fit_columns(page, [*headings, *[""] * (_LEAST_COLUMNS - len(headings))], least)
+    book.fit_columns(page, headings, least)
 
     for row, name in enumerate(metrics, _HEADER_ROW + 1):
         kind = METRICS[name].kind

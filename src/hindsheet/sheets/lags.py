@@ -4,9 +4,10 @@ from hindsheet.formula.expressions import Column, Frame
 from hindsheet.formula.functions import ABS, AND, IF, ISNUMBER
 from hindsheet.model.metrics import METRICS
 from hindsheet.model.rolling import roll
+from hindsheet.reading.words import counted
 from hindsheet.sheets.book import Book
 from hindsheet.sheets.naming import one_line
-from hindsheet.sheets.prose import paragraph, plural
+from hindsheet.sheets.prose import paragraph
 from hindsheet.sheets.snapshot import figures, snapshot_page
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
 
@@ -29,7 +30,7 @@ def lags(book: Book) -> Page:
         },
     }
     page.table("Lag_Table", _HEADER_ROW, columns)
-    book.fit_columns(page, [*columns, *[""] * (8 - len(columns))], book.figure_width + 2)
+    book.fit_columns(page, columns, book.figure_width + 2)
     methods = list(columns.values())[2:]
     best = AND(
         ISNUMBER(THIS_CELL), *(IF(ISNUMBER(other), ABS(THIS_CELL) <= ABS(other), True) for other in methods)
@@ -42,7 +43,7 @@ def lags(book: Book) -> Page:
     for column, wins in enumerate(rolling.wins.tolist(), 2):
         page.write(row, column, wins, "strong", "count")
     note = (
-        f"The backtest was run from {plural(origins, 'origin')}, each one {book.noun} later, with every "
+        f"The backtest was run from {counted(origins, 'origin')}, each one {book.noun} later, with every "
         "method fitted again. A method wins an origin when it is closest over what is left of the test. "
         "Long lags rest on few forecasts. ★ marks the best at each lag."
     )

@@ -11,7 +11,7 @@ from hindsheet.model.metrics import METRICS
 from hindsheet.model.outlook import COVERAGE
 from hindsheet.model.portfolio import Portfolio
 from hindsheet.sheets.book import LABEL, Book
-from hindsheet.sheets.data import shown_keys, text_width
+from hindsheet.sheets.data import text_width
 from hindsheet.sheets.naming import Headings
 from hindsheet.sheets.snapshot import figures, snapshot_page, texts
 from hindsheet.xlsx.page import Page
@@ -42,7 +42,7 @@ def listing(
 
 
 def _identity(book: Book) -> Listing:
-    columns = [("Series", book.history.names), *shown_keys(book).items()]
+    columns = [("Series", book.history.names), *book.history.shown_keys.items()]
     return [(heading, np.array(words, object), "text") for heading, words in columns]
 
 

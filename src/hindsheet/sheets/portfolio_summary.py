@@ -19,7 +19,7 @@ _COMPARABLE_SHARE = 0.9
 _WINNERS = "Each series' winner"
 
 
-def portfolio_summary(book: Book, facts: Portfolio) -> Page:
+def portfolio_summary(book: Book, facts: Portfolio, pooled: dict[str, Pooled]) -> Page:
     purpose = "Errors pooled over all series' test periods. Positive bias is over-forecast."
     widths = {0: max(28, text_width("", book.history.names))} | dict.fromkeys(
         range(1, _COLUMNS), max(16, book.figure_width + 2)
@@ -27,7 +27,6 @@ def portfolio_summary(book: Book, facts: Portfolio) -> Page:
     page = snapshot_page(
         book, Page("Portfolio_Summary", portrait=True, widths=widths), "Portfolio summary", purpose
     )
-    pooled = pooled_by_method(book, facts)
     paragraph(page, 5, range(_COLUMNS), pooled_verdict(book, pooled))
     row = _by_method(book, page, pooled, 7)
     row = _section(book, page, row, "The largest errors", "Exceptions_Table", _exceptions(book, facts))

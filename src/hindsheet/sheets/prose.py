@@ -23,10 +23,6 @@ def phrase(template: str, *parts: Operand) -> Expr:
     return JOIN(*pieces)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def decimals_for(size: Expr) -> Expr:
     """About four digits of the largest actual, and never more than nine."""
     power = INT(LOG10(size))

@@ -7,7 +7,6 @@ import json
 from dataclasses import asdict
 
 from hindsheet.sheets.book import Book
-from hindsheet.sheets.data import shown_keys
 
 FORMAT_VERSION = 1
 VERSION_NAME, RECORD_NAME = "Format_Version", "Build_Record"
@@ -23,7 +22,7 @@ def record_of(book: Book) -> str:
         "name": None if book.analysis.is_portfolio else history.names[0],
         "compared": list(history.compared),
         "keys": list(history.keys) if book.analysis.is_portfolio else [],
-        "key_columns": len(shown_keys(book)),
+        "key_columns": len(book.history.shown_keys),
         "summable": history.summable,
         "settings": {
             key: value for key, value in asdict(settings).items() if key in fixed and value is not None

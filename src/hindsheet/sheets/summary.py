@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from hindsheet.formula.expressions import Expr, Kind
 from hindsheet.formula.functions import AND, IF, IFERROR, INDEX, ISNUMBER, JOIN, OR
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
+from hindsheet.reading.words import counted
 from hindsheet.sheets.book import Book
 from hindsheet.sheets.data import SERIES_NAMES
 from hindsheet.sheets.naming import one_line
-from hindsheet.sheets.prose import paragraph, plural, rounded
+from hindsheet.sheets.prose import paragraph, rounded
 from hindsheet.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import Chart, Page
 
@@ -63,7 +64,7 @@ def _series_picker(book: Book, page: Page, row: int) -> int:
 def _headlines(book: Book, words: Words) -> list[Tile]:
     selection, outlook = book.model.selection, book.model.outlook
     ranked_on = where(selection.has_winner, JOIN("Ranked on ", selection.metric))
-    horizon = book.labelled(f"Next {plural(outlook.frame.rows, book.noun).removeprefix('1 ')}")
+    horizon = book.labelled(f"Next {counted(outlook.frame.rows, book.noun).removeprefix('1 ')}")
     return [
         ("Recommended method", selection.recommended, "text", ranked_on),
         _miss(book),

@@ -7,8 +7,9 @@ from hindsheet.model.diagnosis import BIAS, DIVERGING, MOST_SPIKES, RANDOM, SPIK
 from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.outlook import COVERAGE
 from hindsheet.model.workings import where, where_known
+from hindsheet.reading.words import counted
 from hindsheet.sheets.book import Book
-from hindsheet.sheets.prose import phrase, plural, rounded
+from hindsheet.sheets.prose import phrase, rounded
 
 REVISION_CAVEAT = "A forecast that was revised during the test period knew more than the backtest did."
 _FEW_ERRORS = 8
@@ -186,7 +187,7 @@ class Words:
         )
         horizon = series.shape.horizon
         total = phrase(
-            " and {} over the next {}", self._amount("Total", outlook.total), plural(horizon, self._noun)
+            " and {} over the next {}", self._amount("Total", outlook.total), counted(horizon, self._noun)
         )
         shift = self._amount("Bias", outlook.adjustment, signed=False)
         adjusted = phrase(
@@ -244,7 +245,7 @@ class Words:
         season = self._backtest.fit.window.season
         if season is None:
             return ""
-        needed = plural(2 * season.length, self._noun)
+        needed = counted(2 * season.length, self._noun)
         note = f"With under {needed} of training, the smoothing methods ran without a season."
         return where(AND(self._series.test > 0, season.is_on.eq(False)), note)
 

@@ -72,11 +72,11 @@ def _formula_cells(workbook: Path) -> list[SavedCell]:
         return [cell for sheet in book.sheets for row in book.rows(sheet) for cell in row if cell.is_formula]
 
 
-def compare(workbook: Path, recalculated: Path, formulas: list[SavedCell] | None = None) -> Verification:
+def compare(workbook: Path, recalculated: Path, formulas: list[SavedCell]) -> Verification:
     differences, checked = [], 0
     with SavedBook(workbook) as before, SavedBook(recalculated) as after:
         size = _data_size(before)
-        for cell in _formula_cells(workbook) if formulas is None else formulas:
+        for cell in formulas:
             stored, fresh = (book.stored(cell.sheet, cell.row, cell.column) for book in (before, after))
             if stored.value is None and _awaits_excel(cell):
                 continue
@@ -99,7 +99,7 @@ def _awaits_excel(cell: SavedCell) -> bool:
     return bool(re.search(r"FORECAST\.ETS|\[Excel_ETS\]", getattr(cell.value, "text", cell.value) or ""))
 
 
-def agree(stored: Any, fresh: Any, noise: float = 0) -> bool:
+def agree(stored: Any, fresh: Any, noise: float) -> bool:
     if isinstance(stored, int | float) and isinstance(fresh, int | float):
         return abs(stored - fresh) <= RELATIVE * max(abs(stored), abs(fresh)) + noise
     return bool(("" if stored is None else stored) == ("" if fresh is None else fresh))
