@@ -187,3 +187,18 @@ def test_centuries_of_years_outside_the_nanosecond_range(reader, first):
     history = reader(pd.DataFrame({"ds": years, "y": np.arange(150.0) % 7}))
     assert (history.calendar.frequency, history.values.shape) == ("yearly", (1, 150))
     assert history.calendar.starts(1)[0] == years[0]
+
+
+@pytest.mark.parametrize("container", ["DataFrame", "large file"])
+def test_month_starts_in_utc_are_refused_from_every_container(reader, monkeypatch, container):
+    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
+
+    def exported(zone):
+        starts = pd.date_range("2024-01-01", periods=8, freq="MS", tz=zone).tz_convert("UTC")
+        frame = pd.DataFrame({"ds": starts, "Sales": range(11, 19)})
+        return frame if container == "DataFrame" else frame.to_csv(index=False)
+
+    for zone in ("Europe/Berlin", "Europe/London"):
+        assert "start the next in local time" in reader.refusal(exported(zone))
+    for zone in ("UTC", "America/New_York"):
+        assert reader.one(exported(zone))["Jan 2024"] == 11

@@ -14,6 +14,7 @@ from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.parts import joined, years_from_above
 from hindsheet.reading.periods import GRAINS, Periods, date_labels, no_year, one_grain, read_periods, stamp_of
 from hindsheet.reading.spacing import Spacing, evenness, spacing_of, spacing_of_months
+from hindsheet.reading.spelling import utc_evenings
 from hindsheet.reading.table import Codes, Column, Labels, Mask, Table, combine
 from hindsheet.reading.totals import may_be_total
 
@@ -25,9 +26,6 @@ _NUMBERED = {
     "quarter": (words.QUARTER, 1, 4),
     "year": (words.YEAR, 10, 99),
 }
-_LAST_EVENING_IN_UTC = re.compile(
-    r"\d{4}-\d\d-(2[89]|3[01])[T ](1[2-9]|2\d):[03]0(:00(\.0+)?)? ?(Z|UTC|\+00:?00)"
-)
 
 
 class Dates(NamedTuple):
@@ -90,12 +88,7 @@ def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
 
 
 def _refuse_months_in_utc(column: Column) -> None:
-    """East of Greenwich a month starts, in UTC, on the evening before. So does a market's month-end close."""
-    texts = [text for text in column.sample.labels.texts if text]
-    evenings = [text for text in texts if _LAST_EVENING_IN_UTC.fullmatch(text)]
-    if len(evenings) > 1 and len(evenings) + sum(
-        "-01T00:00" in text.replace(" ", "T") for text in texts
-    ) == len(texts):
+    if len(evenings := utc_evenings(column.sample.labels.texts)) > 1:
         raise InputError(
             f"'{evenings[0]}' in '{column.name}' could end its month, or start the next in local time. "
             "Export the dates in local time, or write them like 2024-01."

@@ -11,7 +11,8 @@ import pandas as pd
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
 from hindsheet.reading.header import holds_periods
-from hindsheet.reading.table import Cell, Column, Table, distinct_names, placeholder, text_of
+from hindsheet.reading.spelling import utc_evenings
+from hindsheet.reading.table import SAMPLE_ROWS, Cell, Column, Table, distinct_names, placeholder, text_of
 
 
 def read_frame(frame: object) -> Table:
@@ -53,7 +54,9 @@ def _column(name: str, series: Any, every_row: Any) -> Column:
     if series.dtype.kind == "f" or (series.dtype.kind in "iu" and _fits_a_float(series)):
         return Column(name, series.to_numpy(np.float64, na_value=np.nan), every_row)
     if isinstance(series.dtype, pd.DatetimeTZDtype):
-        series = series.dt.tz_localize(None)
+        # Doubtful stamps go on as text, to be refused as they would be in a file.
+        doubtful = utc_evenings([str(stamp) for stamp in series.dropna().unique()[:SAMPLE_ROWS]])
+        series = series.map(str, na_action="ignore") if doubtful else series.dt.tz_localize(None)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind == "M":
         codes, days = pd.factorize(series.to_numpy().astype("datetime64[D]").view(np.int64))
         texts = np.datetime_as_string(days.view("datetime64[D]"))

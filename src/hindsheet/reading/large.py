@@ -11,7 +11,7 @@ import pandas as pd
 
 from hindsheet.errors import InputError
 from hindsheet.reading.numbers import is_missing, shown_decimal
-from hindsheet.reading.spelling import TIME_OF_DAY, parse_any
+from hindsheet.reading.spelling import TIME_OF_DAY, on_month_edges, parse_any
 from hindsheet.reading.table import Column
 
 _AS_THE_CSV_MODULE_READS: dict[str, Any] = {
@@ -82,7 +82,8 @@ def _split(sample: list[str]) -> tuple[list[str], set[str]]:
 
 
 def _are_timestamps(sample: list[str]) -> bool:
-    return all(
+    """Whether the cells are dates with a time of day that can be dropped."""
+    return not on_month_edges(sample) and all(
         TIME_OF_DAY.search(cell) and " at " not in cell and parse_any(cell)
         for cell in filter(None, sample[:50])
     )

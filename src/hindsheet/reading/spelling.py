@@ -1,6 +1,7 @@
 """What one cell says about a period. Whatever takes a whole column to decide is left to `periods`."""
 
 import re
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -36,6 +37,9 @@ _FILLER = {"de", "del", "of", "st", "nd", "rd", "th", "er", "cy", "yr", "年", "
 
 TIME_OF_DAY = re.compile(
     r"(?:[Tt]|,? +(?:at )?)\d\d?:\d\d[\d:.,]* ?(?:[AaPp]\.?[Mm]\.?)? ?[A-Za-z]{0,4} ?[-+\d:]*$"
+)
+_LAST_EVENING_IN_UTC = re.compile(
+    r"\d{4}-\d\d-(2[89]|3[01])[T ](1[2-9]|2\d):[03]0(:00(\.0+)?)? ?(Z|UTC|\+00:?00)"
 )
 _ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)T?", re.ASCII)
 _LEAD_IN = re.compile(
@@ -118,6 +122,20 @@ def parse(text: str, order: str = "dmy") -> Stamp | None:
 def parse_any(text: str) -> Stamp | None:
     """The period that `text` spells in the first order that fits."""
     return parse(text) or parse(text, "mdy") or parse(text, "ymd")
+
+
+def on_month_edges(texts: Iterable[str]) -> bool:
+    """Whether each is a month's first midnight or, in UTC, its last evening. Then the times of day matter."""
+    return all(
+        _LAST_EVENING_IN_UTC.fullmatch(text) or "-01T00:00" in text.replace(" ", "T")
+        for text in texts
+        if text
+    )
+
+
+def utc_evenings(texts: Sequence[str]) -> list[str]:
+    """East of Greenwich a month starts, in UTC, on the evening before. So does a market's month-end close."""
+    return list(filter(_LAST_EVENING_IN_UTC.fullmatch, texts)) if on_month_edges(texts) else []
 
 
 def _short_range(start: str, end: str, order: str) -> Stamp | None:
