@@ -10,14 +10,14 @@ import numpy as np
 
 from hindsheet import templates
 from hindsheet.errors import InputError
-from hindsheet.model.analysis import Analysis
-from hindsheet.model.batch import Progress, quietly
 from hindsheet.output import PathLike, Target
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.batch import Progress, quietly
 from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
 from hindsheet.reading.limits import check_xlsx
 from hindsheet.result import Result
-from hindsheet.round_trip import is_own_workbook, read_back
-from hindsheet.sheets.naming import one_line
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.stored.read_back import is_own_workbook, read_back
 
 if TYPE_CHECKING:
     from pandas import DataFrame

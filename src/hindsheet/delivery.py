@@ -6,7 +6,7 @@ from pathlib import Path
 from hindsheet.errors import InputError
 from hindsheet.output import check_target, write_files
 from hindsheet.result import Result
-from hindsheet.round_trip import is_own_workbook
+from hindsheet.workbook.stored.read_back import is_own_workbook
 
 
 class Delivery:

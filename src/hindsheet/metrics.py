@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hindsheet.errors import InputError
-from hindsheet.model.metrics import score
+from hindsheet.model.scoring.metrics import score
 
 __all__ = ["bias", "mae", "mape", "mse", "rmse", "wape"]
 

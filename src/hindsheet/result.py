@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hindsheet.formula.values import Array
-from hindsheet.model.analysis import Analysis
-from hindsheet.model.backtest import Contender
-from hindsheet.model.flat import Flat, flat_forecast
-from hindsheet.model.portfolio import Portfolio
+from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.output import Target, save
-from hindsheet.sheets.assembly import Workbook, refuse_if_too_large
-from hindsheet.sheets.naming import Headings
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.figures import Portfolio
+from hindsheet.portfolio.flat import Flat, flat_forecast
+from hindsheet.workbook.assembly import Workbook, refuse_if_too_large
+from hindsheet.workbook.sheets.naming import Headings
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -11,7 +11,7 @@ from typing import Any
 from hindsheet.errors import InputError
 from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.methods import METHODS
-from hindsheet.model.metrics import METRICS
+from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import AUTO, NO, YES
 from hindsheet.settings import Bands, Colours, Settings
 

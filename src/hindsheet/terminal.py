@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hindsheet.model.metrics import METRICS
+from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import NOT_AVAILABLE
-from hindsheet.sheets.assembly import Workbook
-from hindsheet.sheets.naming import one_line
-from hindsheet.sheets.portfolio_summary import pooled_verdict
+from hindsheet.workbook.assembly import Workbook
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.portfolio_summary import pooled_verdict
 
 
 def _accuracy(workbook: Workbook) -> list[list[str]]:

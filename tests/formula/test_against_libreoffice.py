@@ -10,7 +10,7 @@ from hindsheet import templates
 from hindsheet.formula import functions as f
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Span
-from hindsheet.model.batch import quietly
+from hindsheet.portfolio.batch import quietly
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
 from hindsheet.xlsx.writer import write_book

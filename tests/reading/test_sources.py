@@ -8,7 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from hindsheet.reading import delimited, table
+from hindsheet.reading.sources import delimited
+from hindsheet.reading.tables import table
 
 SALES = {"Jan 2024": 10, "Feb 2024": 20.5, "Mar 2024": 35}
 ROWS = [["Month", "Sales"], [date(2024, 1, 1), 10], [datetime(2024, 2, 1, 9), 20.5], ["Mar 2024", "35"]]

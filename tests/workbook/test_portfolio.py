@@ -9,7 +9,7 @@ from support.histories import PORTFOLIO, frame_of, long_frame, seasonal
 from support.lint import lint, parts_of
 
 import hindsheet
-from hindsheet.sheets import portfolio as portfolio_sheets
+from hindsheet.workbook.sheets import portfolio as portfolio_sheets
 
 RANDOM = np.random.default_rng(4)
 SERIES = {

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from hindsheet.model.backtest import Backtest
-from hindsheet.model.diagnosis import Diagnosis
-from hindsheet.model.landing import Landing
+from hindsheet.model.forecast.landing import Landing
+from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.model.methods import METHODS
-from hindsheet.model.outlook import Outlook
-from hindsheet.model.selection import Selection
+from hindsheet.model.scoring.backtest import Backtest
+from hindsheet.model.scoring.diagnosis import Diagnosis
+from hindsheet.model.scoring.selection import Selection
 from hindsheet.model.series import Series
 from hindsheet.model.workings import Workings
 

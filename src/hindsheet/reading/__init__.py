@@ -4,13 +4,13 @@ import os
 from typing import TYPE_CHECKING
 
 from hindsheet.errors import InputError
-from hindsheet.reading.assemble import assemble
-from hindsheet.reading.calendar import FREQUENCIES, Calendar
 from hindsheet.reading.history import History, TieOut
-from hindsheet.reading.layout import find_layout
 from hindsheet.reading.options import ReadOptions
-from hindsheet.reading.records import read_records
-from hindsheet.reading.sources import open_table
+from hindsheet.reading.periods.calendar import FREQUENCIES, Calendar
+from hindsheet.reading.series.assemble import assemble
+from hindsheet.reading.sources.opening import open_table
+from hindsheet.reading.tables.layout import find_layout
+from hindsheet.reading.tables.records import read_records
 
 if TYPE_CHECKING:
     import pandas as pd

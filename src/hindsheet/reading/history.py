@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from hindsheet.reading.calendar import Calendar
+from hindsheet.reading.periods.calendar import Calendar
 
 
 @dataclass(frozen=True)

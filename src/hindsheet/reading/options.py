@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hindsheet.errors import InputError
-from hindsheet.reading.calendar import scheme_for
+from hindsheet.reading.periods.calendar import scheme_for
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What is carried forward, its range and the year that it lands."""

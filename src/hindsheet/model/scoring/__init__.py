@@ -1,0 +1,1 @@
+"""The test: its scores, its winner and the pattern in its errors."""

@@ -1,0 +1,123 @@
+"""Every method's forecast of the test periods, made from the training periods alone, and its scores."""
+
+from collections.abc import Mapping
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Span
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    COUNT,
+    FORECAST_ETS,
+    IF,
+    IFERROR,
+    INDEX,
+    ISNUMBER,
+    MAX,
+    MIN,
+)
+from hindsheet.model.fit import Fit, Forecast
+from hindsheet.model.methods import Method
+from hindsheet.model.scoring.metrics import METRICS, Test
+from hindsheet.model.series import TRAIN, Series
+from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where, where_known
+
+Scores = dict[str, Cell]
+"""One forecast's score on each metric, by the metric's name."""
+
+
+class Contender:
+    """A forecast of the test periods: a method's, or one of the user's own."""
+
+    def __init__(self, name: str, forecast: Column) -> None:
+        self.name = name
+        self.forecast = forecast
+        self.scores: Scores = {}
+
+
+class Backtest:
+    def __init__(self, series: Series, methods: Mapping[Method, Expr | None]) -> None:
+        """`methods` gives each method with the condition, if any, on which it takes part."""
+        self.series = series
+        self.work = work = Workings("Scoring", "Scores")
+        self.frame = frame = Frame(series.shape.test_rows)
+        step = Position(frame)
+        self.period = Column(frame, "Period", where(step <= series.test, series.training + step), "count")
+        self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
+        self.actual = Column(frame, "Actual", self._looked_up(series.actual, ""))
+        self.fit = Fit(series, "Backtest fit", series.training, self.period, series.role.all.eq(TRAIN))
+        self.methods = [
+            Contender(
+                method.name, forecast_column(self.fit, method, condition, floored=method.floored_in_test)
+            )
+            for method, condition in methods.items()
+        ]
+        self.compared = [self._typed(name, column) for name, column in series.compared.items()]
+
+        self.count = work.cell("Test periods with an actual", COUNT(self.actual.all), "count")
+        self.zeros = work.cell("Of those, zeros", COUNT(where(self.actual.all.eq(0), 1)), "count")
+        self.naive_error = self._naive_error()
+        self.score(*self.methods, *self.compared)
+
+    def score(self, *contenders: Contender) -> None:
+        for metric in METRICS.values():
+            for contender in contenders:
+                formula = metric.of(Test(self.actual.all, contender.forecast.all, self.naive_error))
+                contender.scores[metric.name] = self.work.cell(
+                    f"{metric.name}, {contender.name}", formula, metric.kind
+                )
+
+    def extremes(self, name: str) -> tuple[Cell, Cell]:
+        """The absolute scores up to which a contender is the best, and from which it is the worst."""
+        metric = METRICS[name]
+        scores = Span([contender.scores[name] for contender in self.methods + self.compared])
+        lowest, highest = (pick(where_known(scores, ABS(scores))) for pick in (MIN, MAX))
+        least = self.work.cell(f"Lowest absolute {name}", lowest, metric.kind)
+        most = self.work.cell(f"Highest absolute {name}", highest, metric.kind)
+        best = self.series.tied_with(least, metric.power)
+        worst = 2 * most - self.series.tied_with(most, metric.power)
+        return (
+            self.work.cell(f"{name} that ties for best", best, metric.kind, name=f"Best_{name}"),
+            self.work.cell(f"{name} that ties for worst", worst, metric.kind, name=f"Worst_{name}"),
+        )
+
+    def own_forecast(self, name: str, typed: Column) -> Contender:
+        """A forecast that is scored beside the accuracy table rather than in it."""
+        contender = self._typed(name, typed)
+        self.score(contender)
+        return contender
+
+    def excel_ets(self) -> Contender:
+        """The spreadsheet's own forecast. Its value is unknown here, so nothing may depend on it."""
+        series = self.series
+        training = [
+            column.between(series.first, self.fit.latest) for column in (series.actual, series.number)
+        ]
+        season = self.fit.window.season
+        length = IF(season.is_on, season.length, 0) if season else 0
+        formula = where_known(
+            self.period, IFERROR(FORECAST_ETS(self.period, *training, length), NOT_AVAILABLE)
+        )
+        contender = Contender("Excel_ETS", Column(self.frame, "Excel_ETS", formula))
+        self.score(contender)
+        return contender
+
+    def _typed(self, name: str, typed: Column) -> Contender:
+        return Contender(name, self.work.column(self.frame, name, self._looked_up(typed, NOT_AVAILABLE)))
+
+    def _looked_up(self, column: Column, missing: str) -> Expr:
+        found = INDEX(column.all, self.period)
+        return IF(self.period.eq(""), "", IF(ISNUMBER(found), found, missing))
+
+    def _naive_error(self) -> Cell:
+        series, cut, season = self.series, self.series.training, self.series.shape.season
+        lag = self.work.cell("Lag of MASE's naive rule", IF(cut - series.first >= season, season, 1), "count")
+        change = mean_change(series.actual, lag, cut, ABS)
+        mean = self.work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
+        return self.work.cell("The same, unless it is mere rounding", IF(mean > series.noise, mean, 0))
+
+
+def forecast_column(fit: Fit, method: Method, condition: Expr | None, *, floored: bool = True) -> Column:
+    forecast = fit.forecast(method.forecaster)
+    if condition is not None:
+        forecast = Forecast(AND(condition, forecast.can_run), forecast.value)
+    return Column(fit.period.frame, method.name, fit.shown(forecast, floored=floored))

@@ -1,0 +1,1 @@
+"""Many series at once: batches, classes and sums."""

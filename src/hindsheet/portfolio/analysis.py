@@ -1,0 +1,169 @@
+"""A history and its settings, with the model sized to them and run for every series."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.formula.expressions import Cell, Source
+from hindsheet.formula.functions import OR
+from hindsheet.formula.values import Array
+from hindsheet.model.inputs import Inputs
+from hindsheet.model.methods import METHODS
+from hindsheet.model.model import Model
+from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.model.series import (
+    FEWEST_TRAINING_VALUES,
+    FEWEST_VALUES,
+    TOO_LITTLE_TRAINING,
+    TOO_SHORT,
+    Series,
+)
+from hindsheet.model.shape import PACES, Shape
+from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
+from hindsheet.portfolio.sums import total_name
+from hindsheet.reading import History
+from hindsheet.settings import Settings
+
+SPARE_ROWS = 12
+
+
+class Analysis:
+    """Indexed by a cell or column of its model, it gives that one's values, with a row per series."""
+
+    def __init__(
+        self, history: History, settings: Settings, progress: Progress = quietly, opens_on: str = ""
+    ) -> None:
+        self.history = history
+        self.settings = settings
+        self.progress = progress
+        self._asked_series = opens_on
+        pace = PACES[history.calendar.frequency]
+        filled = history.values.shape[1]
+        self.is_blank = filled == 0
+        room = pace.blank_rows if self.is_blank else filled + max(SPARE_ROWS, pace.usual_test)
+        self.shape = Shape(
+            history.calendar,
+            rows=max([room, *(values.shape[1] for values in history.compared.values())]),
+            test_rows=settings.holdout or pace.usual_test,
+            horizon=settings.horizon or pace.usual_test,
+            compared=tuple(history.compared),
+        )
+        self.actuals = self._padded(history.values)
+        self.compared = {name: self._padded(values) for name, values in history.compared.items()}
+        self.holdout = settings.holdout
+        self._methods = settings.methods or tuple(METHODS)
+        if not self.is_blank:
+            self._survey()
+            if settings.methods:
+                self._refuse_if_none_can_run()
+
+    @property
+    def is_portfolio(self) -> bool:
+        return len(self.history.names) > 1
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """Those that are shown, which include one that is named for the ranking."""
+        shown, ranking = self.settings.metrics or tuple(METRICS), self.settings.metric
+        return (*shown, ranking) if ranking in METRICS.keys() - shown else shown
+
+    @cached_property
+    def model(self) -> Model:
+        return self.new_model()
+
+    def new_model(self) -> Model:
+        return Model(self._new_series(), self._methods, asked_by_name=bool(self.settings.methods))
+
+    def __getitem__(self, source: Source) -> Array:
+        return self._results[source]
+
+    @cached_property
+    def opens_on(self) -> str:
+        """The series that the workbook shows first: as asked, or the largest that can be tested."""
+        names = self.history.names
+        if self._asked_series in (*names, total_name(self.history)):
+            return self._asked_series
+        if not self.is_portfolio:
+            return names[0]
+        return names[np.argmax(np.where(self[self.model.series.test] > 0, self.volumes, -1))]
+
+    @cached_property
+    def volumes(self) -> Array:
+        """Each series' total, ignoring signs."""
+        volumes: Array = np.nansum(np.abs(self.actuals), axis=1)
+        return volumes
+
+    def _new_series(self) -> Series:
+        return Series(self.shape, Inputs(replace(self.settings, holdout=self.holdout)))
+
+    def _padded(self, values: Array) -> Array:
+        return np.pad(values, ((0, 0), (0, self.shape.rows - values.shape[1])), constant_values=np.nan)
+
+    def _survey(self) -> None:
+        """Settles what the layout depends on: the length of the test, and which methods get a column."""
+        series = self._new_series()
+        optional = {} if self.settings.methods else {m.name: m.suits for m in METHODS.values() if m.suits}
+        suits = {name: Cell(name, 1 * test(series), "count") for name, test in optional.items()}
+        wanted = [series.test_wanted, series.obstacle, series.count, *suits.values()]
+        found = evaluate_all(self.shape, {series.actual: self.actuals}, wanted)
+        if set(found[series.obstacle]) <= {TOO_SHORT, TOO_LITTLE_TRAINING}:
+            raise InputError(self._why_untestable(int(found[series.count].max())))
+        self._methods = tuple(name for name in self._methods if name not in suits or found[suits[name]].any())
+        lengths = found[series.test_wanted]
+        if lengths.min() == lengths.max():
+            self.holdout = int(lengths[0])
+            self.shape = replace(self.shape, test_rows=self.holdout)
+
+    def _refuse_if_none_can_run(self) -> None:
+        fit = self.model.outlook.fit
+        runs = Cell(
+            "Some method runs",
+            1 * OR(*(fit.forecast(METHODS[name].forecaster).can_run for name in self._methods)),
+            "count",
+        )
+        if not evaluate_all(self.shape, {fit.series.actual: self.actuals}, [runs])[runs].any():
+            raise InputError(
+                f"{' and '.join(self._methods)} cannot run on this history. Pass other --methods."
+            )
+
+    def _why_untestable(self, count: int) -> str:
+        held = f"the longest series has {count}" if self.is_portfolio else f"this one has {count}"
+        if count < FEWEST_VALUES:
+            return f"A series needs at least {FEWEST_VALUES} values to be tested, and {held}."
+        return (
+            f"The test must leave at least {FEWEST_TRAINING_VALUES} values to train on, and {held} in all. "
+            "Pass a smaller --holdout."
+        )
+
+    @cached_property
+    def _results(self) -> dict[Source, Array]:
+        model = self.model
+        series, backtest, selection, outlook = model.series, model.backtest, model.selection, model.outlook
+        contenders = backtest.methods + backtest.compared
+        wanted: list[Source] = [
+            *(series.count, series.first, series.last, series.total, series.test),
+            *(series.obstacle, series.demand_type, backtest.count, backtest.zeros),
+            *(backtest.period, backtest.actual, *(contender.forecast for contender in contenders)),
+            *(cell for contender in contenders for cell in contender.scores.values()),
+            *(
+                selection.recommended,
+                selection.metric,
+                selection.band,
+                selection.forecast,
+                selection.best_naive,
+            ),
+            *(*selection.scores.values(), model.diagnosis.pattern),
+            *(
+                outlook.period,
+                outlook.method,
+                outlook.forecast,
+                outlook.low,
+                outlook.high,
+                *outlook.methods,
+            ),
+        ]
+        given: dict[Source, Array] = {series.actual: self.actuals}
+        given |= {series.compared[name]: values for name, values in self.compared.items()}
+        return evaluate_all(self.shape, given, wanted, self.progress)

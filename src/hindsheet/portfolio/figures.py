@@ -1,0 +1,108 @@
+"""Figures across series: classes, ranks and pooled accuracy. They are values, not formulas."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.model.scoring.metrics import score
+from hindsheet.portfolio.analysis import Analysis
+
+_MOST_GROUPS = 12
+CLASS_SHARES = {"A": 0.8, "B": 0.95, "C": np.inf}
+"""A series is in the first class whose share of volume the larger series have not yet reached."""
+
+
+@dataclass(frozen=True)
+class Pooled:
+    series: int
+    volume: float
+    """Total absolute actuals in the test periods."""
+    wape: float
+    bias: float
+    """Forecast − Actual, as a percentage of that volume."""
+
+
+class Portfolio:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.model = analysis.model
+
+    @cached_property
+    def absolute_error(self) -> Array:
+        """The recommended method's, summed over the test."""
+        total: Array = (
+            self.analysis[self.model.selection.scores["MAE"]] * self.analysis[self.model.backtest.count]
+        )
+        return total
+
+    @cached_property
+    def worst_first(self) -> Array:
+        return np.argsort(-self.absolute_error, kind="stable")
+
+    @cached_property
+    def abc(self) -> Array:
+        volume = self.analysis.volumes
+        order = np.argsort(-volume, kind="stable")
+        before = np.empty_like(volume)
+        before[order] = (np.cumsum(volume[order]) - volume[order]) / (volume.sum() or 1)
+        classes = np.searchsorted(list(CLASS_SHARES.values()), before.round(12), side="right")
+        names: Array = np.array(list(CLASS_SHARES), object)[classes]
+        return names
+
+    @cached_property
+    def value_added(self) -> dict[str, Array]:
+        """WAPE points by which the winner beat the better naive method (keyed "") and each comparison."""
+        analysis, selection, backtest = self.analysis, self.model.selection, self.model.backtest
+        own = analysis[selection.scores["WAPE"]]
+        by_number = np.stack(
+            [np.full_like(own, np.nan), *(analysis[m.scores["WAPE"]] for m in backtest.methods)]
+        )
+        naive = by_number[analysis[selection.best_naive].astype(int), np.arange(len(own))]
+        return {"": naive - own} | {c.name: analysis[c.scores["WAPE"]] - own for c in backtest.compared}
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """Why a series was not tested, or what to know before trusting its row."""
+        analysis, series, backtest = self.analysis, self.model.series, self.model.backtest
+        last = analysis[series.last].astype(int)
+        tested = analysis[backtest.count]
+        dead = (tested > 0) & (analysis[backtest.zeros] == tested)
+        remarks = [[obstacle] if obstacle else [] for obstacle in analysis[series.obstacle]]
+        for index in np.flatnonzero(dead):
+            remarks[index].append("No demand in the test periods")
+        for index in np.flatnonzero((last > 0) & (last < last.max())):
+            remarks[index].append(f"Ends early, in {series.labels[last[index] - 1]}")
+        return ["; ".join(parts) for parts in remarks]
+
+    def groupings(self) -> Iterator[tuple[str, dict[str, Array]]]:
+        """Each way to group the series, as a mask per group. Small groups past the first dozen are pooled."""
+        yield "ABC class", {name: self.abc == name for name in sorted(set(self.abc))}
+        volume = self.analysis.volumes
+        for key, words in self.analysis.history.keys.items():
+            names, codes = np.unique(np.array(words, object), return_inverse=True)
+            if 1 < len(names) < len(words):
+                largest = np.argsort(-np.bincount(codes, volume), kind="stable")[:_MOST_GROUPS]
+                groups = {names[code]: codes == code for code in largest}
+                if len(names) > len(largest):
+                    groups[f"The other {len(names) - len(largest):,}"] = ~np.isin(codes, largest)
+                yield key, groups
+
+    def pooled(self, forecasts: Array, members: Array | None = None) -> Pooled:
+        """All test periods of the member series as one long test. Series it did not forecast are left out."""
+        actuals = self.analysis[self.model.backtest.actual]
+        known = np.isfinite(actuals)
+        scored: Array = known.any(axis=1) & np.asarray((np.isfinite(forecasts) | ~known).all(axis=1))
+        if members is not None:
+            scored &= members
+        cells = known & scored[:, None]
+        if not cells.any():
+            return Pooled(0, np.nan, np.nan, np.nan)
+        actual, forecast = actuals[cells][None], forecasts[cells][None]
+        wape, bias = (float(score(metric, forecast, actual)[0]) for metric in ("WAPE", "Bias"))
+        volume = float(np.abs(actual).sum())
+        return Pooled(
+            int(scored.sum()), volume, wape, 100 * bias * actual.size / volume if volume else np.nan
+        )

@@ -1,0 +1,1 @@
+"""Dates as written to periods on a calendar."""

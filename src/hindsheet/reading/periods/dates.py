@@ -1,0 +1,233 @@
+"""Which column or columns date the rows."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import words
+from hindsheet.reading.options import ReadOptions
+from hindsheet.reading.periods.calendar import Calendar
+from hindsheet.reading.periods.columns import (
+    GRAINS,
+    Periods,
+    date_labels,
+    no_year,
+    one_grain,
+    read_periods,
+    stamp_of,
+)
+from hindsheet.reading.periods.parts import joined, years_from_above
+from hindsheet.reading.periods.spacing import Spacing, evenness, spacing_of, spacing_of_months
+from hindsheet.reading.periods.spelling import utc_evenings
+from hindsheet.reading.series.totals import may_be_total
+from hindsheet.reading.tables.header import NUMBER, kind_of
+from hindsheet.reading.tables.numbers import is_missing, is_number
+from hindsheet.reading.tables.table import Codes, Column, Labels, Mask, Table, combine
+
+_NUMBERED = {
+    "day": (words.DAY, 1, 31),
+    "week": (words.WEEK, 1, 53),
+    "month": (words.MONTH, 1, 12),
+    "period": (words.PERIOD, 1, 13),
+    "quarter": (words.QUARTER, 1, 4),
+    "year": (words.YEAR, 10, 99),
+}
+
+
+class Dates(NamedTuple):
+    columns: list[Column]
+    """The columns that were read; the last is the one that holds labels such as Total."""
+    related: list[Column]
+    """Every column of dates or parts of dates, whether read or not."""
+    labels: Labels
+    spacing: Spacing
+    codes: Codes
+    """Each row's place in `spacing.days`, or -1."""
+    other_grain: Mask
+    """The rows of a period longer or shorter than the rest."""
+
+
+class _Candidate(NamedTuple):
+    column: Column
+    grain: str
+    whole: bool
+    """Whether the cells name their year."""
+    spelt: bool = False
+    """Whether the cells are more than bare figures, which could be amounts."""
+
+    @property
+    def headed(self) -> bool:
+        return words.names_a_period(self.column.name)
+
+
+def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
+    named = [table.find(name, "--date") for name in options.date]
+    claimed = [table.find(name, "--value") for name in [options.value] if name] + table.columns[-1:] * bool(
+        table.origins
+    )
+    found = [
+        c for column in table.columns if column not in claimed and (c := _candidate(column, column in named))
+    ]
+    if unreadable := [column for column in named if column not in [c.column for c in found]]:
+        example = next(filter(None, unreadable[0].sample.labels.texts), "")
+        raise InputError(
+            f"--date '{unreadable[0].name}' holds no dates that can be read, such as '{example}'."
+        )
+    chosen = _choose([c for c in found if c.column in named] if named else found, table)
+    columns = [candidate.column for candidate in chosen]
+    header = columns[-1].name
+    _refuse_months_in_utc(columns[-1])
+    labels = (
+        years_from_above(date_labels(columns[0]))
+        if len(chosen) == 1
+        else joined(columns, chosen[1].grain, notes)
+    )
+    periods = read_periods(labels, header, options.freq, lambda row: table.place(row, columns[-1]), notes)
+    if not table.origins:
+        notes.append(f"The periods are from {words.listed([column.name for column in columns])}.")
+    related = [
+        c.column
+        for c in found
+        if c.headed and (c.spelt or not c.whole or c.grain == "year" or _run_evenly(c.column))
+    ]
+    return Dates(columns, [*columns, *related], labels, *_placed(periods, header, options.freq))
+
+
+def _refuse_months_in_utc(column: Column) -> None:
+    if len(evenings := utc_evenings(column.sample.labels.texts)) > 1:
+        raise InputError(
+            f"'{evenings[0]}' in '{column.name}' could end its month, or start the next in local time. "
+            "Export the dates in local time, or write them like 2024-01."
+        )
+
+
+def _candidate(column: Column, named: bool) -> _Candidate | None:
+    """The column as periods or as parts of them, if most of its cells are."""
+    header = column.name
+    headed = named or words.names_a_period(header)
+    if not headed and _only_amounts(column):
+        return None
+    sample = date_labels(column.sample)
+    counts = zip(sample.texts, np.bincount(sample.codes).tolist(), strict=True)
+    cells = {text: count for text, count in counts if not is_missing(text) and not may_be_total(text)}
+    half = sum(cells.values()) / 2
+    spelt = (
+        sum(count for text, count in cells.items() if re.search(r"[^\d.,]", text) or not is_number(text))
+        > half
+    )
+    if not spelt and headed and (grain := _numbered_grain(header, cells)):
+        return _Candidate(column, grain, whole=grain == "year")
+    if not any(map(stamp_of, list(cells)[:30])):
+        return None
+    stamps = {text: stamp for text in cells if (stamp := stamp_of(text))}
+    if sum(cells[text] for text in stamps) <= half:
+        return None
+    grains = sorted({stamp.grain for stamp in stamps.values()}, key=GRAINS.index)
+    whole = any(stamp.year for stamp in stamps.values())
+    if not headed and not whole and all(re.fullmatch(r"[^Qq]\d+", text) for text in stamps):
+        return None  # P1 and W2 are products and warehouses unless the header says otherwise
+    if not spelt and not named and (words.MEASURE.within(header) or not (headed or _run_evenly(column))):
+        return None
+    return _Candidate(column, grains[0], whole, spelt)
+
+
+def _only_amounts(column: Column) -> bool:
+    """A quick way past the many columns of a wide file: its first cells are numbers and cannot be periods."""
+    kinds = [kind_of(text) for text in column.take(slice(4)).labels.texts]
+    return kinds.count(NUMBER) >= 2 or (column.typed and NUMBER in kinds)
+
+
+def _numbered_grain(header: str, cells: dict[str, int]) -> str | None:
+    """Months as 1 to 12, years as 23 and 24, and the like, which only the header can reveal."""
+    numbers = {int(text): count for text, count in cells.items() if re.fullmatch(r"[0-9]{1,3}", text)}
+    counts_periods = words.names_a_thing(header) or any(own.ends(header) for own, *_ in _NUMBERED.values())
+    for grain, (vocabulary, least, most) in _NUMBERED.items():
+        fitting = sum(count for number, count in numbers.items() if least <= number <= most)
+        if vocabulary.within(header) and counts_periods and fitting > 0.75 * sum(cells.values()):
+            return grain
+    return None
+
+
+def _run_evenly(column: Column) -> bool:
+    """Amounts can look like years or serial dates, but do not fill a calendar."""
+    if words.names_a_thing(column.name) and not words.names_a_period(column.name):
+        return False
+    stamps = [stamp_of(text) for text in date_labels(column.take(slice(20_000))).texts]
+    days = np.unique([stamp.start() for stamp in stamps if stamp and stamp.year])
+    return len(days) >= max(3, 0.8 * len(stamps)) and evenness(days) > 0.9
+
+
+def _choose(found: list[_Candidate], table: Table) -> list[_Candidate]:
+    """One column of whole periods, or a column of years and the columns that divide them."""
+    varying = [c for c in found if len(set(c.column.sample.labels.texts) - {""}) > 1 or c.grain == "year"]
+    found = varying if any(c.whole for c in varying) else found
+    if any(c.whole and c.headed for c in found):  # then codes and amounts that look like dates are not
+        found = [c for c in found if c.headed or (c.spelt and (c.grain == "day" or not c.whole))]
+    whole = [c for c in found if c.whole and c.grain != "year"]
+    if any(c.spelt for c in whole):
+        whole = [c for c in whole if c.spelt or (c.headed and _run_evenly(c.column))]
+    years = sorted(
+        (c for c in found if c.whole and c.grain == "year"), key=lambda c: not c.spelt and not c.headed
+    )
+    parts = {c.grain: c for c in reversed(found) if not c.whole}
+    if "month" not in parts:
+        parts.pop("day", None)
+    finest = min([c.grain for c in whole] + (list(parts) if years else []), key=GRAINS.index, default="year")
+    if rivals := [c for c in whole if c.grain == finest]:
+        return [_one_of([c for c in rivals if c.headed] or rivals)]
+    if not years:
+        raise InputError(_why_no_dates(table, [c.column for c in parts.values()]))
+    return [years[0], *([parts["month"]] if finest == "day" else []), *([parts[finest]] if parts else [])]
+
+
+def _why_no_dates(table: Table, parts: list[Column]) -> str:
+    for column in [*parts, *table.columns]:
+        for text in filter(None, column.sample.labels.texts):
+            if column in parts or (not is_number(text) and stamp_of(f"{text} 2024")):
+                return no_year(column.name, text)
+    return (
+        f"No column holds dates or periods. The columns are {words.listed(table.names, 20)}. "
+        "Write the periods like 2024-01-31, 2024-01 or 2024-Q1, and name their column with --date."
+    )
+
+
+def _one_of(rivals: list[_Candidate]) -> _Candidate:
+    """Of several date columns, the only main one, or the first where all tell the same periods apart."""
+    names = [c.column.name for c in rivals]
+    if any(re.fullmatch(re.escape(names[0]) + r" \(\d+\)", name) for name in names):
+        if len({tuple(c.column.labels.texts) for c in rivals}) > 1:
+            raise InputError(
+                f"The file holds tables side by side, dated by {words.listed(names)}. "
+                "Pick one with --date and --value."
+            )
+        return rivals[0]
+    main = [c for c in rivals if not words.SIDE_DATE.within(c.column.name)] or rivals
+    if len(main) > 1:
+        labels = [date_labels(c.column) for c in main]
+        if {len(each.texts) for each in labels} != {combine([each.codes for each in labels])[0]}:
+            raise InputError(f"Several columns hold dates: {words.listed(names)}. Name one with --date.")
+    return main[0]
+
+
+def _placed(periods: Periods, header: str, freq: str | None) -> tuple[Spacing, Codes, Mask]:
+    whole = [stamp if stamp and stamp.year else None for stamp in periods.stamps]
+    if not any(whole):
+        raise InputError(no_year(header, next(filter(None, periods.labels.texts), "")))
+    stamps, grain = one_grain(whole, freq)
+    own = [stamp for stamp in stamps if stamp and stamp.grain == grain]
+    thirteen = grain == "period" and any(stamp.number == 13 for stamp in own)
+    days, places = np.unique([stamp.start(thirteen) for stamp in own], return_inverse=True)
+    codes = np.full(len(stamps), -1, np.int32)
+    codes[[bool(stamp and stamp.grain == grain) for stamp in stamps]] = places
+    other = np.array([bool(stamp) for stamp in stamps]) & (codes < 0)
+    prefix = "fiscal " * any(stamp.fiscal for stamp in own)
+    if grain == "day":
+        spacing = spacing_of(days, starts=words.START.within(header))
+    elif grain == "month":
+        spacing = spacing_of_months(days)
+    else:
+        scheme = {"week": "weeks", "period": "fiscal thirteenths" if thirteen else "fiscal months"}
+        spacing = Spacing(Calendar.containing(scheme.get(grain, f"{prefix}{grain}s"), int(days[0])), days)
+    return spacing, codes[periods.labels.codes], other[periods.labels.codes]

@@ -1,0 +1,1 @@
+"""Records to series: keys, gaps and sums."""

@@ -1,0 +1,110 @@
+"""Puts the sheets in order and hands them to the writer."""
+
+from functools import cached_property
+
+from hindsheet.errors import InputError
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.figures import Pooled, Portfolio
+from hindsheet.workbook.live.grid import WATCHED_COLUMNS
+from hindsheet.workbook.sheets.about import about
+from hindsheet.workbook.sheets.backtest import backtest
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.chart_data import ChartData
+from hindsheet.workbook.sheets.data import data_pages
+from hindsheet.workbook.sheets.forecast import forecast
+from hindsheet.workbook.sheets.forecast_input import forecast_input
+from hindsheet.workbook.sheets.kpi import kpi
+from hindsheet.workbook.sheets.lags import lags
+from hindsheet.workbook.sheets.portfolio import portfolio, portfolio_forecasts
+from hindsheet.workbook.sheets.portfolio_summary import pooled_by_method, portfolio_summary
+from hindsheet.workbook.sheets.summary import summary
+from hindsheet.workbook.sheets.words import Words
+from hindsheet.workbook.sheets.workings import workings_pages
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.theme import Theme
+from hindsheet.xlsx.writer import MOST_COLUMNS, write_book
+
+LONGEST_NAME = 1000
+MOST_COMPARED = 20
+
+
+def refuse_if_too_large(analysis: Analysis) -> None:
+    """What cells, formulas and sheets can hold, checked before any long work."""
+    history, periods = analysis.history, analysis.shape.rows
+    longest = max([history.value_name, *history.names, *history.keys, *history.compared], key=len)
+    if len(longest) > LONGEST_NAME:
+        raise InputError(
+            f"The name '{longest[:40]}...' is over {LONGEST_NAME:,} characters long. Shorten it."
+        )
+    if len(history.compared) > MOST_COMPARED:
+        raise InputError(f"At most {MOST_COMPARED} columns can be compared. Name fewer with --compare.")
+    room = MOST_COLUMNS - WATCHED_COLUMNS - 2 - len(history.keys)
+    if analysis.is_portfolio and periods > room:
+        raise InputError(
+            f"A portfolio has a column per period, and {periods:,} periods are more than the {room:,} that "
+            "fit on a sheet. Pass a coarser --freq, or leave out the oldest rows."
+        )
+
+
+class Workbook:
+    def __init__(self, analysis: Analysis) -> None:
+        self.book = Book(analysis)
+        self.words = Words(self.book)
+
+    def sentences(self) -> list[str]:
+        """The Summary's verdict, for the series that the workbook opens on."""
+        words = self.words
+        own = words.own if self.book.history.compared else []
+        cells = [
+            words.verdict,
+            words.season_note,
+            words.lead,
+            words.comment,
+            *own,
+            words.outlook,
+            words.landing,
+        ]
+        return [text for cell in cells if (text := str(self.book.evaluation.scalar(cell)).strip())]
+
+    @cached_property
+    def pooled(self) -> dict[str, Pooled]:
+        """A portfolio's accuracy by method, which both its summary sheet and the terminal show."""
+        return pooled_by_method(self.book, self._portfolio)
+
+    @cached_property
+    def _portfolio(self) -> Portfolio:
+        return Portfolio(self.book.analysis)
+
+    @cached_property
+    def content(self) -> bytes:
+        book = self.book
+        book.audit.snapshots.take(book.evaluation)
+        theme = Theme(book.settings.font, book.settings.colours, book.decimals)
+        return write_book(
+            self._pages(), theme, self.book.evaluation, book.settings.title, book.analysis.progress
+        )
+
+    def _pages(self) -> list[Page]:
+        book, words, analysis = self.book, self.words, self.book.analysis
+        charts = ChartData(book)
+        pages = [summary(book, words, charts.history)]
+        if analysis.is_portfolio:
+            pages += [
+                portfolio_summary(book, self._portfolio, self.pooled),
+                portfolio(book, self._portfolio),
+                *portfolio_forecasts(book),
+                *data_pages(book),
+            ]
+        pages += [
+            forecast_input(book),
+            backtest(book, words, charts.backtest),
+            kpi(book, words, charts.errors),
+            forecast(book, words),
+        ]
+        if book.evaluation.scalar(book.model.selection.winner):
+            pages.append(lags(book))
+        pages.append(about(book))
+        placed = {source for page in pages for source in page.places}
+        groups = [*book.model.workings, book.entries.work, book.audit.work, words.work]
+        groups += [] if analysis.is_blank else [book.audit.snapshots.work]
+        return [*pages, *workings_pages(book, groups, placed), charts.page]

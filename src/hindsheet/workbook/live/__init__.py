@@ -1,0 +1,1 @@
+"""Connects the model to the cells that people type in, and checks what they typed."""

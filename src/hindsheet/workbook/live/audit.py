@@ -1,0 +1,126 @@
+"""The master check: every check together, the tie-out, and whether the snapshots are current."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hindsheet.formula.evaluation import Evaluation
+from hindsheet.formula.expressions import Cell, Column, Span
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    CASES,
+    COUNT,
+    IF,
+    IFERROR,
+    INDEX,
+    MAX,
+    OR,
+    SQRT,
+    SUM,
+    SUMPRODUCT,
+    SUMSQ,
+)
+from hindsheet.model.model import Model
+from hindsheet.model.series import Series
+from hindsheet.model.workings import NOT_AVAILABLE, Workings
+from hindsheet.reading import History
+from hindsheet.workbook.live.checks import Check, check, entry_checks, model_checks
+from hindsheet.workbook.live.entries import Entries
+from hindsheet.workbook.live.grid import Grid
+
+
+class Audit:
+    def __init__(self, model: Model, entries: Entries, history: History) -> None:
+        series, grids = model.series, entries.grids
+        self.work = Workings("Scoring", "Checks")
+        self.snapshots = Snapshots(
+            [(grid.figures, grid.number) for grid in grids] or [(series.actual, series.number)],
+            series.inputs.all if grids else [series.inputs.test_periods, series.inputs.metric],
+        )
+        self.tie_out = Reconciliation(history, entries.typed[0], self.work)
+        self.checks = [*entry_checks(entries), *model_checks(model, self.work), self.tie_out.check]
+        if grids and grids[0].total is not None:
+            self.checks.append(self._total_is_whole(grids[0], series))
+        if grids:
+            # With one series the only snapshot is a side table, and typing an actual is no fault.
+            stale = "The data was edited, so the Portfolio sheets are out of date. Build this workbook again."
+            self.checks.append(Check(self.snapshots.are_current, stale))
+        holds = AND(*(each.holds for each in self.checks))
+        self.all_pass = Cell("Checks_OK", holds, "flag", name="Checks_OK")
+        empty = [] if grids else [(series.count.eq(0), "Paste your history into Forecast_Input to begin.")]
+        failures = [(each.holds.eq(False), f"✗ {each.remedy}") for each in self.checks]
+        status = CASES(*empty, *failures, otherwise="✓ All checks pass")
+        self.status = self.work.cell("First failing check", status, "text")
+
+    def _total_is_whole(self, grid: Grid, series: Series) -> Check:
+        figures = grid.figures
+        counts = self.snapshots.work.cell(
+            "Series with a figure", COUNT(figures.all), "count", lanes=figures.lanes
+        )
+        latest, before = (INDEX(counts.across, MAX(1, series.last - back)) for back in (0, 1))
+        return check(
+            "The total's latest period is complete",
+            OR(self.snapshots.are_current, grid.is_total.eq(False), latest >= before),
+            "The latest period is typed for only some series, so Total is too low. Type the rest on Data.",
+        )
+
+
+class Snapshots:
+    """Tells whether figures still are what they were, by a weighted sum down each of their columns."""
+
+    def __init__(self, watched: list[tuple[Column, Column]], settings: Sequence[Cell]) -> None:
+        self.work = Workings("Snapshot_Check", "Fingerprints of the data, now and when built")
+        self._kept: dict[Cell, Cell] = {}
+        unchanged = AND(*(self._unchanged(*pair) for pair in watched))
+        self.are_current = self.work.cell(
+            "The snapshots match the data", unchanged, "flag", name="Snapshots_Current"
+        )
+
+        for setting in settings:
+            self._kept[self.work.cell(f"{setting.name} when built", None, setting.kind)] = setting
+        same = AND(*(kept.eq(live) for kept, live in self._kept.items() if live in settings))
+        self.same_settings = self.work.cell("The settings are as built", IFERROR(same, False), "flag")
+
+    def take(self, evaluation: Evaluation) -> None:
+        for kept, live in self._kept.items():
+            kept.data = evaluation.value(live)
+
+    def _unchanged(self, figures: Column, weights: Column) -> Cell:
+        cell, name, lanes = self.work.cell, figures.label, figures.lanes
+        now = cell(
+            f"{name}: weighted sum now",
+            IFERROR(SUMPRODUCT(figures.all, weights.all), 0),
+            "square",
+            lanes=lanes,
+        )
+        then = cell(f"{name}: weighted sum when built", None, "square", lanes=lanes)
+        count = cell(f"{name}: figures now", COUNT(figures.block), "count")
+        count_then = cell(f"{name}: figures when built", None, "count")
+        self._kept |= {then: now, count_then: count}
+        rounding = 1e-12 * SQRT(SUMSQ(figures.all) * SUMSQ(weights.all))
+        changed = cell(
+            f"{name}: changed", IFERROR(IF(ABS(now - then) > rounding, 1, 0), 1), "count", lanes=lanes
+        )
+        return cell(f"{name}: as built", AND(SUM(changed.across).eq(0), count.eq(count_then)), "flag")
+
+
+class Reconciliation:
+    """Source total = modelled total + what was left out. Later edits are shown, but are no fault."""
+
+    def __init__(self, history: History, actuals: Column, work: Workings) -> None:
+        self.source = Cell("Total in the source", history.tie_out.source_total)
+        self.modelled = Cell("Modelled, when built", float(np.nansum(history.values)))
+        self.left_out = [Cell(f"Left out: {why}", amount) for why, amount in history.tie_out.left_out.items()]
+        parts = Span([self.modelled, *self.left_out])
+        self.difference = Cell("Not accounted for", self.source - SUM(parts))
+        self.edits = Cell(
+            "Typed or corrected since", IFERROR(SUM(actuals.block) - self.modelled, NOT_AVAILABLE)
+        )
+        size = float(np.nansum(np.abs(history.values))) + sum(map(abs, history.tie_out.left_out.values()))
+        rounding = work.cell("Rounding allowed in the tie-out", 1e-9 * size, "tiny")
+        self.check = check(
+            "The source total ties out",
+            ABS(self.difference) <= rounding,
+            "The source total is not the modelled total plus what was left out. See About.",
+        )

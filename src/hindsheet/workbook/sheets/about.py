@@ -1,0 +1,137 @@
+"""About: the source and its tie-out, the checks, the definitions, and what a rebuild needs to know."""
+
+from hindsheet.formula.expressions import Cell
+from hindsheet.formula.functions import IF
+from hindsheet.model.forecast.outlook import COVERAGE
+from hindsheet.model.methods import METHODS
+from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.model.window import window_length
+from hindsheet.version import VERSION
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.workbook.stored.record import FORMAT_VERSION, RECORD_NAME, VERSION_NAME, record_of
+from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
+
+_BOTH = range(1, 3)
+_LONGEST_NOTE = 2500
+
+
+def about(book: Book) -> Page:
+    page = Page("About", portrait=True, widths={0: 42, 1: max(16, book.figure_width + 4), 2: 70})
+    book.page(
+        page, "About this workbook", "Where the figures came from, what is checked, and what each term means."
+    )
+    row = 4
+    if not book.analysis.is_blank:
+        notes = [
+            ("File", book.history.source),
+            *(("" if at else "What the reader did", note) for at, note in enumerate(book.history.notes)),
+        ]
+        row = _terms(page, row, "Source", notes)
+    row = _checks(book, page, _tie_out(book, page, row))
+    row = _terms(page, row, "Methods", [(name, METHODS[name].definition) for name in book.model.method_names])
+    row = _terms(page, row, "Metrics", [(name, METRICS[name].definition) for name in book.analysis.metrics])
+    row = _terms(page, row, "Terms", _glossary(book))
+    row = _terms(page, row, "Made with", [("hindsheet", VERSION)]) - 1
+    page.write(row, 0, "Workbook format", "label")
+    page.put(Cell("", FORMAT_VERSION, "count", name=VERSION_NAME), row, 1, "left")
+    page.write(row + 1, 0, "Kept for building it again", "label")
+    record = record_of(book)
+    paragraph(
+        page,
+        row + 1,
+        _BOTH,
+        Cell("", record, "text", name=RECORD_NAME),
+        min(len(record), _LONGEST_NOTE),
+        "note",
+        is_home=True,
+    )
+    return page
+
+
+def _terms(page: Page, row: int, heading: str, terms: list[tuple[str, str]]) -> int:
+    page.write(row, 0, heading, "section")
+    for term, meaning in terms:
+        row += 1
+        page.write(row, 0, term, "label")
+        paragraph(page, row, _BOTH, meaning[:_LONGEST_NOTE])
+    return row + 2
+
+
+def _tie_out(book: Book, page: Page, row: int) -> int:
+    tie = book.audit.tie_out
+    page.write(row, 0, book.labelled("Tie-out"), "section")
+    for cell in (tie.source, tie.modelled, *tie.left_out, tie.difference, tie.edits):
+        row += 1
+        paragraph(page, row, range(1), cell.label)
+        page.put(cell, row, 1, "left")
+    return row + 2
+
+
+def _checks(book: Book, page: Page, top: int) -> int:
+    page.write(top, 0, "Checks", "section")
+    for row, check in enumerate(book.audit.checks, top + 1):
+        paragraph(page, row, range(1), check.holds.label)
+        page.put(check.holds, row, 1, "left")
+        paragraph(page, row, range(2, 3), IF(check.holds, "", check.remedy), len(check.remedy))
+    row = top + len(book.audit.checks) + 1
+    page.write(row, 0, book.audit.all_pass.label, "label")
+    page.put(book.audit.all_pass, row, 1, "left")
+    page.highlights.append(Highlight(page.at(top + 1, 1), row - top, 1, THIS_CELL.eq(False), "failed"))
+    return row + 2
+
+
+def _glossary(book: Book) -> list[tuple[str, str]]:
+    periods = f"{book.noun}s"
+    terms = [
+        (
+            "Backtest",
+            f"The latest {periods} are held back, each method forecasts them from the earlier ones alone, "
+            "and the forecasts are scored.",
+        ),
+        (
+            "Recommended method",
+            "The lowest absolute score on the ranking metric. A tie goes to the earlier method.",
+        ),
+        (
+            "Fitting",
+            "A smoothing method tries a short list of parameters on the latest "
+            f"{window_length(book.series.shape.season)} {periods} it may read, and keeps the set with the "
+            "least error. The Fit sheets show each step.",
+        ),
+        (
+            "Within noise",
+            "A paired t-test on the absolute errors of the test periods cannot tell the two methods apart.",
+        ),
+        (
+            "Error pattern",
+            "Seasonal spikes: a few errors stand far from the rest. Diverging: they grow with time. Bias: "
+            "they lean one way. Random: none of these is clear.",
+        ),
+        (
+            f"{COVERAGE}% range",
+            "Set by the method's test error, by how far the history has moved over the same distance, and "
+            "by how far the method is from Blend.",
+        ),
+        (
+            "Quality",
+            "The winner's MAPE against the bands on Forecast_Input. They are meant for monthly revenue: "
+            "single items, days and weeks usually score worse.",
+        ),
+        ("n/a", "The method cannot run on this history, or the metric is undefined. It cannot win."),
+    ]
+    if book.analysis.is_portfolio:
+        terms += [
+            ("ABC class", "By total volume: A series make up the first 80%, B the next 15%, and C the rest."),
+            (
+                "Demand type",
+                "Intermittent from 1.32 training periods per demand; erratic from a squared variation in "
+                "size of 0.49; lumpy if both; else smooth.",
+            ),
+            (
+                "Value added",
+                "On Portfolio: the WAPE of the better naive method, or of your own forecast, less the "
+                "winner's.",
+            ),
+        ]
+    return terms

@@ -1,0 +1,102 @@
+"""What all the sheets share: the live model wired to its data, the checks, headings and sizes."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from hindsheet.formula.evaluation import Evaluation
+from hindsheet.formula.expressions import Constant, Expr, Kind
+from hindsheet.formula.functions import ABS, IF, JOIN
+from hindsheet.model.methods import METHODS
+from hindsheet.model.scoring.backtest import Contender
+from hindsheet.model.workings import Workings
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.workbook.live.audit import Audit
+from hindsheet.workbook.live.dating import follow_start_date
+from hindsheet.workbook.live.entries import Entries
+from hindsheet.workbook.sheets.naming import Headings, is_symbol, one_line, with_unit
+from hindsheet.workbook.sheets.prose import decimals_for, rounded
+from hindsheet.xlsx.page import Highlight, Page
+
+LABEL = "Period_Label"
+
+
+class Book:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.history, self.settings = analysis, analysis.history, analysis.settings
+        self.model = analysis.new_model()
+        self.series, backtest = self.model.series, self.model.backtest
+        self.evaluation = Evaluation()
+        self.noun = analysis.shape.pace.noun
+        self.unit = one_line(self.settings.unit)
+        self.start = follow_start_date(self.series) if analysis.is_blank else None
+        self._name_columns()
+        self._size_figures()
+        self.entries = Entries(analysis, self.series, list(self.compared_headings.values()))
+        self.audit = Audit(self.model, self.entries, self.history)
+        spare = self.entries.spare_forecast
+        self.own = backtest.compared if spare is None else [backtest.own_forecast(spare.label, spare)]
+        self.excel_ets = backtest.excel_ets() if self.settings.excel_ets else None
+
+    def _name_columns(self) -> None:
+        self.number_heading = f"{self.noun.title()}_Num"
+        fixed = [self.number_heading, LABEL, "Is_Training"]
+        self.value_heading = Headings(fixed).add(self.history.value_name)
+        subject = self.value_heading.removeprefix("Total_")
+        self.actual_heading = subject if subject.casefold().startswith("actual") else f"Actual_{subject}"
+        headings = Headings(
+            [*fixed, self.value_heading, self.actual_heading, "Metric", "Excel_ETS", *METHODS]
+        )
+        self.compared_headings = {name: headings.add(name) for name in self.history.compared}
+
+    def _size_figures(self) -> None:
+        """Decimals suit the series as built; widths suit the largest figure that can be selected."""
+        sizes = np.nan_to_num(np.abs(self.analysis.actuals)).max(axis=1)
+        self.decimals = None
+        if sizes.any():
+            typical = Constant(float(np.percentile(sizes[sizes > 0], 25)))
+            self.decimals = max(0, int(self.evaluation.numbers(decimals_for(typical))[0]))
+        largest = 1e9 if self.analysis.is_blank else 10 * float(sizes.sum())
+        self.figure_width = max(12, len(f"-{largest:,.{self.decimals or 0}f}") + 1)
+        self.word_work = Workings("Scoring", "Parts of sentences")
+        self.places = self.word_work.cell("Decimals of an amount", decimals_for(self.series.size), "count")
+
+    def page(self, page: Page, title: Expr | str, purpose: Expr | str) -> Page:
+        """Heads a sheet with its title, what it is for, and the master check."""
+        page.write(0, 0, title, "title")
+        page.write(1, 0, purpose, "purpose")
+        page.write(2, 0, self.audit.status, "status")
+        page.highlights.append(Highlight(page.at(2, 0), 1, 1, self.audit.all_pass.eq(False), "failed"))
+        page.heights[0] = 26
+        return page
+
+    def titled(self, title: str) -> Expr | str:
+        return (
+            JOIN(f"{title}: ", self.entries.selected)
+            if self.analysis.is_portfolio
+            else f"{title}: {one_line(self.history.names[0])[:80]}"
+        )
+
+    def heading_of(self, contender: Contender) -> str:
+        """A compared column may be called anything, even after a method."""
+        return (
+            self.compared_headings[contender.name]
+            if contender in self.model.backtest.compared
+            else contender.name
+        )
+
+    def labelled(self, label: str, kind: Kind = "amount") -> str:
+        return with_unit(label, kind, self.unit)
+
+    def amount(self, figure: Expr, *, signed: bool = False) -> Expr:
+        """A figure in a sentence, with its unit."""
+        digits = rounded(ABS(figure), self.places)
+        if self.unit:
+            digits = JOIN(self.unit, digits) if is_symbol(self.unit) else JOIN(digits, f" {self.unit}")
+        return JOIN(IF(figure < 0 - self.series.noise, "-", ""), digits) if signed else digits
+
+    def fit_columns(self, page: Page, headings: Collection[str], least: float = 0, columns: int = 8) -> None:
+        """Sizes at least `columns` of them, so that prose and charts have room under a narrow table."""
+        for column, heading in enumerate([*headings, *[""] * (columns - len(headings))]):
+            width = max(least or self.figure_width, min(len(heading) + 3, 30))
+            page.widths[column] = max(width, page.widths.get(column, 0))

@@ -1,0 +1,55 @@
+"""Data: every series of a portfolio, a row each. Each compared column gets a sheet of the same shape."""
+
+from collections.abc import Iterator
+
+from hindsheet.formula.expressions import Column
+from hindsheet.workbook.live.grid import Grid
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.forecast_input import NUMBERS_ONLY
+from hindsheet.xlsx.page import Page
+
+SERIES_NAMES = "Series_Names"
+HEADER_ROW = 4
+WIDEST_NAME = 60
+
+
+def sheet_name(position: int) -> str:
+    """0 is the actuals; the compared columns follow."""
+    return f"Data_Compared_{position}" if position else "Data"
+
+
+def text_width(heading: str, texts: list[str]) -> float:
+    return min(WIDEST_NAME, max(len(heading) + 5, *map(len, texts)) + 3)
+
+
+def data_pages(book: Book) -> Iterator[Page]:
+    for position, grid in enumerate(book.entries.grids):
+        yield _grid_page(book, grid, position)
+
+
+def _grid_page(book: Book, grid: Grid, position: int) -> Page:
+    purpose = f"One row per series. Type each new {book.noun} in its yellow column; leave a gap empty."
+    page = Page(sheet_name(position), "input", frozen=(HEADER_ROW + 1, 2))
+    book.page(page, book.labelled(f"Data: {grid.figures.label}"), purpose)
+    frame, top = grid.name.frame, HEADER_ROW + 1 + (grid.total is not None)
+    keys = book.history.shown_keys
+    leading = [grid.number, grid.name, *(Column(frame, key, texts, "text") for key, texts in keys.items())]
+    widths = [8, text_width("Series", book.history.names), *(text_width(*key) for key in keys.items())]
+    for at, (column, width) in enumerate(zip(leading, widths, strict=True)):
+        page.write(HEADER_ROW, at, column.label, "header", column.kind)
+        page.put(column, top, at)
+        page.widths[at] = width
+
+    first, periods = len(leading), grid.figures.lanes
+    for at, label in enumerate(book.series.labels[:periods], first):
+        page.write(HEADER_ROW, at, label, "header", "amount")
+        page.widths[at] = book.figure_width
+    page.put(grid.figures, top, first, "input")
+    page.validations.append((grid.figures, NUMBERS_ONLY))
+    page.places |= {grid.below: page.at(top + frame.rows, first), grid.beyond: page.at(top, first + periods)}
+    if grid.total is not None:
+        page.put(grid.total_name, top - 1, 1, "strong")
+        page.put(grid.total, top - 1, first, "strong")
+    if position == 0:
+        page.names[SERIES_NAMES] = (page.at(HEADER_ROW + 1, 1), top - HEADER_ROW - 1 + frame.rows)
+    return page

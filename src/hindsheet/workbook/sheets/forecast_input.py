@@ -1,0 +1,132 @@
+"""Forecast_Input: the table of actuals with its spare rows, and the settings."""
+
+from typing import Any
+
+from hindsheet.formula.expressions import Cell, Column
+from hindsheet.model.inputs import RECOMMENDED
+from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.model.series import NO_DATA, TEST
+from hindsheet.model.workings import AUTO, NO, YES
+from hindsheet.reading.limits import MAX_MAGNITUDE
+from hindsheet.workbook.live.entries import OWN_FORECAST
+from hindsheet.workbook.sheets.book import LABEL, Book
+from hindsheet.xlsx.page import Highlight, Page, Role
+
+NAME = "Forecast_Input"
+HEADER_ROW = 4
+NUMBERS_ONLY = {
+    "validate": "decimal",
+    "criteria": "between",
+    "minimum": -MAX_MAGNITUDE,
+    "maximum": MAX_MAGNITUDE,
+    "error_message": "Type a number, or leave the cell empty for a gap.",
+}
+
+
+def forecast_input(book: Book) -> Page:
+    series = book.series
+    purpose = (
+        "Read from Data for the series picked on Summary. Type actuals on Data; change the yellow settings "
+        "here."
+        if book.analysis.is_portfolio
+        else f"Yellow cells are yours to change. Type each actual beside its {book.noun}; leave a gap empty."
+    )
+    page = book.page(
+        Page(NAME, "input", portrait=True, frozen=(HEADER_ROW + 1, 0)), book.titled("Inputs"), purpose
+    )
+    columns = {
+        book.number_heading: series.number,
+        LABEL: series.label,
+        book.value_heading: series.actual,
+        "Is_Training": series.role,
+        **{book.compared_headings[name]: column for name, column in series.compared.items()},
+    }
+    typed = [] if book.analysis.is_portfolio else book.entries.typed
+    roles: dict[Column, Role] = dict.fromkeys(typed, "input")
+    page.table("Forecast_Input_Table", HEADER_ROW, columns, roles)
+    page.places[book.entries.below] = page.at(HEADER_ROW + 1 + series.frame.rows, 0)
+    book.fit_columns(page, columns, columns=0)
+    roles_top = page.at(HEADER_ROW + 1, 3)
+    page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(TEST), "test"))
+    page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(NO_DATA), "muted"))
+
+    column = len(columns)
+    if book.entries.spare_forecast is not None:
+        page.widths |= {column: 2, column + 1: max(15, book.figure_width)}
+        page.write(HEADER_ROW, column + 1, OWN_FORECAST, "header", "amount")
+        page.put(book.entries.spare_forecast, HEADER_ROW + 1, column + 1, "input")
+        column += 2
+    page.validations += [(figures, NUMBERS_ONLY) for figures in typed]
+    if book.analysis.is_portfolio:
+        locked = {
+            "validate": "custom",
+            "value": "=FALSE",
+            "error_message": "Type figures on the Data sheets.",
+        }
+        page.validations += [(figures, locked) for figures in (series.actual, *series.compared.values())]
+    page.widths[column] = 2
+    _settings(book, page, column + 1)
+    return page
+
+
+def one_of(*words: str) -> dict[str, Any]:
+    return {"validate": "list", "source": list(words), "error_message": "Pick a value from the list."}
+
+
+def _whole_number(most: int, remedy: str) -> dict[str, Any]:
+    return {
+        "validate": "integer",
+        "criteria": "between",
+        "minimum": 1,
+        "maximum": most,
+        "error_message": remedy,
+    }
+
+
+def _settings(book: Book, page: Page, column: int) -> None:
+    inputs, most = book.series.inputs, book.series.shape.test_rows
+    test_rule = _whole_number(most, f"Type 1 to {most}. For a longer test, build again with --holdout.")
+    test_help = f"The latest {book.noun}s, held back: 1 to {most}"
+    if book.analysis.holdout is None:
+        test_help = f"1 to {most}. Auto: at most a third of the history"
+        test_rule = one_of(AUTO, *map(str, range(1, most + 1)))
+    percent = {
+        "validate": "decimal",
+        "criteria": ">=",
+        "value": 0,
+        "error_message": "Type a percentage such as 5.",
+    }
+    rows: list[tuple[Cell, dict[str, Any], str]] = [
+        (inputs.test_periods, test_rule, test_help),
+        (
+            inputs.metric,
+            one_of(AUTO, *METRICS),
+            f"Auto: {inputs.auto_metric}, or RMSE if over a quarter are zero",
+        ),
+        (inputs.method, one_of(RECOMMENDED, *book.model.method_names), "The method that is carried forward"),
+        (inputs.floor, one_of(AUTO, YES, NO), "Auto: yes, unless an actual is negative"),
+        (inputs.bias_adjustment, one_of(NO, YES), "Yes shifts the forecast by its test bias"),
+        (
+            inputs.fiscal_start,
+            _whole_number(12, "Type a month, 1 to 12."),
+            "1 is January. Sets the year's landing",
+        ),
+        (inputs.excellent, percent, "Excellent is a MAPE under this %"),
+        (inputs.good, percent, "Good is a MAPE under this %"),
+        (inputs.fair, percent, "Fair is a MAPE up to this %"),
+    ]
+    if book.start is not None:
+        date = {"validate": "decimal", "criteria": ">", "value": 61, "error_message": "Type a date."}
+        rows.insert(0, (book.start, date, "Set this first: the labels follow it"))
+    page.widths |= {column: 19, column + 1: 15, column + 2: 44}
+    for offset, heading in enumerate(("Setting", "Value", "What it does")):
+        page.write(HEADER_ROW, column + offset, heading, "header")
+    for row, (cell, rule, meaning) in enumerate(rows, HEADER_ROW + 1):
+        page.write(row, column, cell.name, "strong")
+        page.put(cell, row, column + 1, "setting")
+        page.write(row, column + 2, meaning)
+        page.validations.append((cell, rule))
+    row = HEADER_ROW + len(rows) + 2
+    page.write(row, column, "Training_Periods", "strong")
+    page.put(book.series.training, row, column + 1, "result")
+    page.write(row, column + 2, "Worked out: the last actual less the test")

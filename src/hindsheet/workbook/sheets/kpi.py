@@ -1,0 +1,107 @@
+"""KPI_Calculations: the accuracy table, the recommendation, and how the winner was wrong."""
+
+from hindsheet.formula.expressions import Cell, Expr, Kind
+from hindsheet.formula.functions import ABS, AND, ISNUMBER, JOIN
+from hindsheet.model.methods import METHODS
+from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.workbook.sheets.words import REVISION_CAVEAT, Words
+from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
+
+_HEADER_ROW = 4
+_CHART_ROWS = 20
+
+
+def kpi(book: Book, words: Words, chart: Chart) -> Page:
+    purpose = f"How close each method came in the test {book.noun}s. Nearer to zero is better in every row."
+    page = book.page(Page("KPI_Calculations", one_page=True, portrait=True), book.titled("Accuracy"), purpose)
+    row = _accuracy_table(book, page)
+    row = _findings(book, words, page, row + 1)
+    page.charts.append((chart, page.at(row + 1, 0), _CHART_ROWS, len(page.widths)))
+    _own_forecasts(book, words, page, row + _CHART_ROWS + 2)
+    return page
+
+
+def _accuracy_table(book: Book, page: Page) -> int:
+    backtest, metrics = book.model.backtest, book.analysis.metrics
+    ranked = backtest.methods + backtest.compared
+    contenders = ranked + ([book.excel_ets] if book.excel_ets else [])
+    headings = ["Metric", *(book.heading_of(contender) for contender in contenders)]
+    kinds: list[Kind] = ["amount" if at else "text" for at in range(len(headings))]
+    page.tables.append(Table("Accuracy_Table", page.at(_HEADER_ROW, 0), len(metrics), headings, kinds))
+    page.widths[0] = 24
+    least = max(book.figure_width + 2, 17 if "MSE" in metrics else 14)
+    book.fit_columns(page, headings, least)
+
+    for row, name in enumerate(metrics, _HEADER_ROW + 1):
+        kind = METRICS[name].kind
+        page.heights[row] = 18
+        page.write(row, 0, book.labelled(name, kind), "strong")
+        for column, contender in enumerate(contenders, 1):
+            page.put(contender.scores[name], row, column, stored=contender is not book.excel_ets)
+        best, worst = backtest.extremes(name)
+        size = ABS(THIS_CELL)
+        page.highlights += [
+            Highlight(page.at(row, 1), 1, len(ranked), AND(ISNUMBER(THIS_CELL), size <= best), "best", kind),
+            Highlight(page.at(row, 1), 1, len(ranked), AND(ISNUMBER(THIS_CELL), size >= worst), "worst"),
+        ]
+    legend = (
+        "★ and green: best in its row. Red: worst. Bias is Forecast − Actual: positive is over-forecast. "
+    )
+    if book.excel_ets:
+        legend += "Excel_ETS is Excel's own FORECAST.ETS: empty until recalculated, and never recommended. "
+    used = JOIN(legend, "MAPE is on ", backtest.count - backtest.zeros, " of ", backtest.count, " periods.")
+    row = _HEADER_ROW + len(metrics) + 1
+    paragraph(page, row, range(len(page.widths)), used, len(legend) + 35, "note")
+    return row + 1
+
+
+def _findings(book: Book, words: Words, page: Page, top: int) -> int:
+    selection, across = book.model.selection, range(1, len(page.widths))
+    bands = "By the winner's MAPE. The bands are meant for monthly revenue."
+    short: list[tuple[Cell, str, Expr | str]] = [
+        (selection.recommended, "Recommended_Method", words.season_note),
+        (selection.metric, "Ranked on", words.metric_note),
+        (selection.band, "Quality", bands),
+        (book.model.diagnosis.pattern, "Error_Pattern", ""),
+    ]
+    for row, (cell, label, remark) in enumerate(short, top):
+        page.write(row, 0, label, "label")
+        page.put(cell, row, 1, "finding", span=2)
+        paragraph(page, row, range(3, across.stop), remark, 100)
+    row = top + len(short)
+    long: list[tuple[str, Expr]] = [("Error_Comment", words.comment), ("Is the win real?", words.lead)]
+    for label, sentence in long:
+        page.write(row, 0, label, "label")
+        paragraph(page, row, across, sentence, 220, is_home=sentence is words.comment)
+        row += 1
+    return row
+
+
+def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
+    if not book.own:
+        return
+    selection = book.model.selection
+    rivals = {m.name: m.scores for m in book.model.backtest.methods if METHODS[m.name].is_naive}
+    rivals["the winner"] = selection.scores
+    page.write(row, 0, "Your own forecast", "section")
+    page.heights[row + 1] = 30
+    page.write(row + 1, 0, "Forecast", "header")
+    page.write(row + 1, 1, JOIN("Absolute ", selection.metric), "header", "amount")
+    for column, name in enumerate(rivals, 2):
+        page.write(row + 1, column, f"Value added over {name}", "header", "amount")
+    row += 2
+    for contender in book.own:
+        page.write(row, 0, book.heading_of(contender), "strong")
+        page.write(row, 1, selection.ranking_score(contender.scores), kind="either")
+        for column, scores in enumerate(rivals.values(), 2):
+            page.write(row, column, selection.value_added(contender, scores), kind="either")
+        row += 1
+    across = range(len(page.widths))
+    for sentence in words.own:
+        paragraph(page, row, across, sentence, 130)
+        row += 1
+    paragraph(
+        page, row, across, f"Value added is positive where yours was closer. {REVISION_CAVEAT}", role="note"
+    )

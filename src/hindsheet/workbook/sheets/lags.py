@@ -1,0 +1,51 @@
+"""Accuracy_By_Lag: a snapshot of each method's error one, two, three... periods ahead."""
+
+from hindsheet.formula.expressions import Column, Frame
+from hindsheet.formula.functions import ABS, AND, IF, ISNUMBER
+from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.portfolio.rolling import roll
+from hindsheet.reading.words import counted
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.workbook.sheets.snapshot import figures, snapshot_page
+from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
+
+_HEADER_ROW = 5
+
+
+def lags(book: Book) -> Page:
+    rolling = roll(book.model, book.evaluation)
+    kind, origins = METRICS[rolling.metric].kind, len(rolling.counts)
+    title = f"Accuracy by lag: {one_line(book.analysis.opens_on)[:80]}"
+    purpose = f"{book.labelled(rolling.metric, kind)} by how far ahead the forecast was made."
+    page = snapshot_page(book, Page("Accuracy_By_Lag", frozen=(_HEADER_ROW + 1, 1)), title, purpose)
+    frame = Frame(origins)
+    columns = {
+        f"{book.noun.title()}s ahead": Column(frame, "", range(1, origins + 1), "count"),
+        "Forecasts": figures(frame, rolling.counts, "count"),
+        **{
+            name: figures(frame, scores, kind)
+            for name, scores in zip(book.model.method_names, rolling.scores.T, strict=True)
+        },
+    }
+    page.table("Lag_Table", _HEADER_ROW, columns)
+    book.fit_columns(page, columns, book.figure_width + 2)
+    methods = list(columns.values())[2:]
+    best = AND(
+        ISNUMBER(THIS_CELL), *(IF(ISNUMBER(other), ABS(THIS_CELL) <= ABS(other), True) for other in methods)
+    )
+    page.highlights.append(Highlight(page.at(_HEADER_ROW + 1, 2), origins, len(methods), best, "best", kind))
+
+    row = _HEADER_ROW + origins + 2
+    page.write(row, 0, "Times it won", "strong")
+    page.write(row, 1, origins, "strong", "count")
+    for column, wins in enumerate(rolling.wins.tolist(), 2):
+        page.write(row, column, wins, "strong", "count")
+    note = (
+        f"The backtest was run from {counted(origins, 'origin')}, each one {book.noun} later, with every "
+        "method fitted again. A method wins an origin when it is closest over what is left of the test. "
+        "Long lags rest on few forecasts. ★ marks the best at each lag."
+    )
+    paragraph(page, row + 2, range(len(page.widths)), note, role="note")
+    return page

@@ -1,0 +1,1 @@
+"""What a workbook records of itself, and reading one back."""
