@@ -9,7 +9,7 @@ from support.books import Book, close_to, recalculated
 from hindsheet import templates
 from hindsheet.formula import functions as f
 from hindsheet.formula.evaluation import Evaluation
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Span
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Span, recur
 from hindsheet.portfolio.batch import quietly
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
@@ -37,11 +37,22 @@ RANGES = {
 GRID = Column(ROWS, "", STEP * (WEIGHTS := Cell("", [1, 10, 100])), lanes=3)
 RUNNING = Column(ROWS, "")
 RUNNING.open_with(1, rows=2)
-RUNNING.recur(RUNNING.above(2) + RUNNING.above() * STEP)
+HELPER = Column(ROWS, "", RUNNING.above() * STEP)
+recur({RUNNING: RUNNING.above(2) + HELPER})
+FOLLOWING = {
+    "above": Column(ROWS, "", RUNNING.above(2)),
+    "shifted up": Column(ROWS, "", f.shifted(RANGES["mixed"], -2)),
+    "shifted down": Column(ROWS, "", f.shifted(RANGES["mixed"], 1, 0)),
+    "SUMIF by row": Column(ROWS, "", f.SUMIF(RANGES["mixed"].all, STEP * 5 - 7, STEP.all)),
+    "COUNTIF by row": Column(ROWS, "", f.COUNTIF(RANGES["numbers"].all, STEP * 1.5 + 1.5)),
+}
 DATES = [Cell("", serial, "count") for serial in (61, 45351, 45657)]
 
 UNARY = {
     **{name: getattr(f, name) for name in ("ABS", "SQRT", "LOG10", "INT", "ISNUMBER")},
+    **{name: getattr(f, name) for name in ("EXP", "LN", "SIGN", "ISTEXT")},
+    "NOT": lambda x: f.NOT(x > 0),
+    "ROUND": lambda x: f.ROUND(x, 0),
     "IFERROR": lambda x: f.IFERROR(x, "caught"),
     "IF result": lambda x: f.IF(SCALARS["positive"] > 0, x, 1),
     "IF test": lambda x: f.IF(x > 0, "yes", "no"),
@@ -61,7 +72,11 @@ BINARY = {
 }
 OVER_A_RANGE = {
     **{name: getattr(f, name) for name in ("SUM", "SUMSQ", "COUNT", "COUNTA", "AVERAGE", "MIN", "MAX")},
-    **{name: getattr(f, name) for name in ("MEDIAN", "STDEV")},
+    **{name: getattr(f, name) for name in ("MEDIAN", "STDEV", "PRODUCT")},
+    **{f"SMALL {rank}": lambda r, rank=rank: f.SMALL(r, rank) for rank in (0, 1, 2, 4)},
+    **{f"COUNTIF {key}": lambda r, key=key: f.COUNTIF(r, key) for key in (0, 9, -1.5)},
+    "SUMPRODUCT of one": f.SUMPRODUCT,
+    "SUMPRODUCT of three": lambda r: f.SUMPRODUCT(r, STEP.all, RANGES["numbers"].all),
     **{f"LARGE {rank}": lambda r, rank=rank: f.LARGE(r, rank) for rank in (1, 2, 4)},
     **{f"INDEX {at}": lambda r, at=at: f.INDEX(r, at) for at in (2, 3, 6)},
     "blank stays blank": lambda r: f.ISNUMBER(f.INDEX(r, 2)),
@@ -90,11 +105,17 @@ CASES = {
     **{f"stretch of {key}": f.SUM(column.between(2, 4)) for key, column in RANGES.items()},
     **{
         f"{name} {at}": getattr(f, name)(day)
-        for name in ("YEAR", "MONTH", "DAY")
+        for name in ("YEAR", "MONTH", "DAY", "WEEKDAY")
         for at, day in enumerate(DATES)
     },
     **{f"TINV {p} {df}": f.TINV(p, df) for p, df in product((0.2, 0.003), (0, 1, 2, 7, 12.9, 400))},
     **{f"FIXED {x}": f.FIXED(x, 2) for x in (1.00501, -0.125, -0.001, 1234567.891, 1e13)},
+    **{f"ROUND {x} {at}": f.ROUND(x, at) for x, at in product((1.005, -0.125, 2.675, 1250), (2, 0, -2))},
+    **{
+        f"DATE {parts}": f.JOIN(f.DATE(*parts), "")
+        for parts in product((2023, 2024), (0, 2, 14), (0, 29, 45))
+    },
+    **{f"{key} {row}": f.INDEX(c.all, row) for (key, c), row in product(FOLLOWING.items(), range(1, 6))},
     "FIXED to thousands": f.FIXED(123456789012.5, -3),
     "two ranges": f.AVERAGE(RANGES["mixed"].between(1, 4), RANGES["numbers"].between(2, 3)),
     "block": f.INDEX_BLOCK(GRID.block, 4, 3) + f.SUM(GRID.block) + f.MAX(WEIGHTS.across),
@@ -110,8 +131,8 @@ def outcomes(libreoffice, tmp_path_factory):
     """Each case's value here and in LibreOffice. Errors are all one kind, so both sides catch them."""
     page = Page("Cases")
     for row, cell in enumerate([*SCALARS.values(), *DATES, WEIGHTS]):
-        page.put(cell, row, 12)
-    for column, source in enumerate([STEP, *RANGES.values(), RUNNING, GRID], 2):
+        page.put(cell, row, 30)
+    for column, source in enumerate([STEP, *RANGES.values(), RUNNING, HELPER, *FOLLOWING.values(), GRID], 2):
         page.put(source, 3, column)
     cells = [Cell("", f.IFERROR(case, FAILED), "text") for case in CASES.values()]
     for row, cell in enumerate(cells):

@@ -12,7 +12,6 @@ from hindsheet.formula.expressions import (
     Constant,
     Earlier,
     Expr,
-    Frame,
     Position,
     Source,
     Span,
@@ -87,13 +86,17 @@ class Evaluation:
                 return joined([self._evaluate(cell) for cell in expr.cells], ITEM)
             case Stretch():
                 return self._stretch(expr)
+            case Earlier():
+                assert expr.column.opening is not None
+                cells = joined([self._evaluate(expr.column.opening), self._evaluate(expr.column)], ROW)
+                return cells.rearranged(lambda a: a[:, -expr.column.frame.rows - expr.rows : -expr.rows])
             case Position():
                 return Value(np.arange(1.0, expr.frame.rows + 1).reshape(1, -1, 1, 1))
-        raise TypeError(f"{type(expr).__name__} has a value only inside a recursion.")
+        raise TypeError(f"{type(expr).__name__} has no value.")
 
     def _work_out(self, source: Source) -> Value:
-        if isinstance(source, Column) and source in source.frame.recursion:
-            self._recur(source.frame)
+        if isinstance(source, Column) and source.recursion:
+            self._recur(source.recursion)
         elif source.formula is None:
             self._known[source] = _full(source, source.data)
         else:
@@ -107,8 +110,9 @@ class Evaluation:
         beyond = rows > last
         return with_errors(select(beyond, EMPTY, cells) if beyond.any() else cells, ~(first <= last))
 
-    def _recur(self, frame: Frame) -> None:
-        done = {column: self._opening_rows(column) for column in frame.recursion}
+    def _recur(self, columns: tuple[Column, ...]) -> None:
+        frame = columns[0].frame
+        done = {column: self._opening_rows(column) for column in columns if column not in self._known}
         steps = [(done[c], self._step(c.formula, done)) for c in done if c.formula is not None]
         for row in range(frame.rows):
             for rows, step in steps:
@@ -140,7 +144,7 @@ class Evaluation:
 def _recurs(expr: Expr, recursion: Mapping[Column, object]) -> bool:
     if isinstance(expr, Call):
         return any(_recurs(argument, recursion) for argument in expr.arguments)
-    return isinstance(expr, Earlier) or expr in recursion
+    return (expr.column if isinstance(expr, Earlier) else expr) in recursion
 
 
 def _rows(value: Value) -> list[Value]:

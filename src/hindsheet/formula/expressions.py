@@ -1,7 +1,9 @@
 """The nodes that formulas are made of. None of them knows where it stands on a sheet."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from typing import Literal, TypeAlias
 
 from hindsheet.formula import operators
@@ -17,6 +19,8 @@ Kind: TypeAlias = Literal[
 "either" is an amount or a ratio, depending on the data, and "variance" is the square of such a figure.
 """
 
+_serials = count()
+
 
 def _infix(function: Function, reflected: bool = False) -> Callable[["Expr", Operand], "Expr"]:
     def apply(this: "Expr", other: Operand) -> "Expr":
@@ -30,6 +34,8 @@ class Expr:
 
     is_range = False
     needs_array_entry = False
+    parts: Sequence["Expr"] = ()
+    """What it is written in terms of. A cell or a column is a plain reference, so it has none."""
 
     __add__, __radd__ = _infix(operators.ADD), _infix(operators.ADD, reflected=True)
     __sub__, __rsub__ = _infix(operators.SUBTRACT), _infix(operators.SUBTRACT, reflected=True)
@@ -53,7 +59,7 @@ class Constant(Expr):
 class Call(Expr):
     def __init__(self, function: Function, arguments: Sequence[Expr]) -> None:
         self.function = function
-        self.arguments = arguments
+        self.parts = self.arguments = arguments
         self.is_range = function.cellwise and any(argument.is_range for argument in arguments)
         self.needs_array_entry = self.is_range or any(argument.needs_array_entry for argument in arguments)
 
@@ -71,8 +77,6 @@ class Frame:
     """Rows that columns share. A column named in another column's formula means "the same row of it"."""
 
     rows: int
-    recursion: list["Column"] = field(default_factory=list)
-    """The columns that read their own earlier rows, in the order they are worked out within a row."""
 
 
 class Source(Expr):
@@ -84,6 +88,8 @@ class Source(Expr):
         self.lanes = lanes
         self.formula: Expr | None = None
         self.data: Value = EMPTY
+        self.serial = next(_serials)
+        """Rises with time, so that `recur` need not search what was finished before its columns existed."""
 
 
 class Cell(Source):
@@ -128,6 +134,8 @@ class Column(Source):
         super().__init__(label, kind, lanes)
         self.frame = frame
         self.opening: Column | None = None
+        self.recursion: tuple[Column, ...] = ()
+        """The columns that it is worked out with row by row, in their order within a row."""
         if isinstance(content, Expr):
             self.formula = content
         elif content is not None:
@@ -137,12 +145,8 @@ class Column(Source):
         """Put starting values in the rows just above the first, for `above` to reach."""
         self.opening = Column(Frame(rows), self.label, expression(content), self.kind, lanes=self.lanes)
 
-    def recur(self, formula: Expr) -> None:
-        """Set a numeric formula that may read earlier rows of any column of the recursion."""
-        self.formula = formula
-        self.frame.recursion.append(self)
-
     def above(self, rows: int = 1) -> Expr:
+        """An earlier row, which at the top is an opening row. See also `functions.shifted`."""
         return Earlier(self, rows)
 
     @property
@@ -168,6 +172,10 @@ class Position(Expr):
 
 class Earlier(Expr):
     def __init__(self, column: Column, rows: int) -> None:
+        depth = column.opening.frame.rows if column.opening is not None else 0
+        if not 1 <= rows <= depth:
+            raise ValueError(f"{column.label!r} has {depth} opening rows, so it has no above({rows}).")
+        self.parts = (column,)
         self.column = column
         self.rows = rows
 
@@ -176,6 +184,7 @@ class Whole(Expr):
     is_range = True
 
     def __init__(self, column: Column) -> None:
+        self.parts = (column,)
         self.column = column
 
 
@@ -185,6 +194,7 @@ class Block(Expr):
     is_range = True
 
     def __init__(self, source: Source) -> None:
+        self.parts = (source,)
         self.source = source
 
 
@@ -192,6 +202,7 @@ class Stretch(Expr):
     is_range = True
 
     def __init__(self, column: Column, first: Expr, last: Expr, longest: int) -> None:
+        self.parts = (column, first, last)
         self.column = column
         self.first = first
         self.last = last
@@ -204,4 +215,57 @@ class Span(Expr):
     is_range = True
 
     def __init__(self, cells: Sequence[Cell]) -> None:
-        self.cells = cells
+        self.parts = self.cells = cells
+
+
+def references(expr: Expr) -> Iterator[Expr]:
+    """The cells, columns and ranges that a formula names."""
+    if not isinstance(expr, Call):
+        yield expr
+        return
+    for part in expr.parts:
+        yield from references(part)
+
+
+def recur(equations: Mapping[Column, Expr]) -> None:
+    """Give empty columns formulas that read each other, in the same row or `above`. Any order will do.
+
+    A column that reads these and is read by them joins the recursion. The results must be numbers.
+    """
+    for column in equations:
+        if column.formula is not None or column.data is not EMPTY:
+            raise ValueError(f"{column.label!r} already has its content, so it cannot take an equation.")
+    oldest, frame = min(column.serial for column in equations), next(iter(equations)).frame
+    formulas = dict(equations)
+    feeds_back: dict[Expr, bool] = dict.fromkeys(equations, True)
+
+    def depends(expr: Expr) -> bool:
+        if expr not in feeds_back:
+            feeds_back[expr] = False
+            if not isinstance(expr, Source):
+                feeds_back[expr] = sum(map(depends, expr.parts)) > 0  # Visits every part.
+            elif expr.formula is not None and expr.serial > oldest:
+                feeds_back[expr] = depends(expr.formula)
+                if feeds_back[expr] and isinstance(expr, Column):
+                    formulas[expr] = expr.formula
+        return feeds_back[expr]
+
+    for equation in equations.values():
+        depends(equation)
+    same_row = {}
+    for column, formula in formulas.items():
+        read = [part for part in references(formula) if depends(part)]
+        if column.frame is not frame:
+            raise ValueError(f"{column.label!r} is in a recursion whose other columns have other rows.")
+        if not all(isinstance(part, Column | Earlier) for part in read):
+            raise ValueError(f"{column.label!r} reads its own recursion through a range or a cell.")
+        if column.opening is not None and depends(column.opening):
+            raise ValueError(f"The opening rows of {column.label!r} read its own recursion.")
+        same_row[column] = [part for part in read if isinstance(part, Column)]
+    try:
+        order = tuple(TopologicalSorter(same_row).static_order())
+    except CycleError as cycle:
+        labels = " and ".join(repr(column.label) for column in cycle.args[1][1:])
+        raise ValueError(f"{labels} would be circular: one must read `above`.") from None
+    for column in order:
+        column.formula, column.recursion, column.serial = formulas[column], order, next(_serials)

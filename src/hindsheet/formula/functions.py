@@ -13,7 +13,8 @@ from functools import partial, reduce
 import numpy as np
 
 from hindsheet.formula import operators
-from hindsheet.formula.expressions import Block, Expr, Operand, call
+from hindsheet.formula.expressions import Block, Column, Expr, Operand, Position, call
+from hindsheet.formula.grouping import sums_by_key
 from hindsheet.formula.operators import Function, finite
 from hindsheet.formula.student import t_quantiles
 from hindsheet.formula.values import (
@@ -21,6 +22,7 @@ from hindsheet.formula.values import (
     ERROR,
     ITEM,
     NUMBER,
+    TEXT,
     Array,
     Value,
     as_text,
@@ -79,6 +81,19 @@ def _rounded(number: float, places: float) -> Decimal:
 
 def _fixed(number: Value, places: Value) -> Value:
     return cell_by_cell(lambda *cell: f"{_rounded(*cell):,f}", Value(number.number), Value(places.number))
+
+
+def _round(number: Value, places: Value) -> Value:
+    scale = 10.0 ** np.trunc(places.number)
+    # The nudge takes a half that binary holds just too low, such as 1.005, away from zero too.
+    whole = np.floor(np.abs(number.number) * scale * (1 + 2.0**-51) + 0.5)
+    return Value(np.sign(number.number) * whole / scale + 0.0)
+
+
+def _date(year: Value, month: Value, day: Value) -> Value:
+    months = (np.floor(year.number) - 1970) * 12 + np.floor(month.number) - 1
+    first = np.nan_to_num(months).astype(int).astype("M8[M]").astype("M8[D]")
+    return Value((first - DAY_ZERO).astype(float) + np.floor(day.number) - 1 + 0 * months)
 
 
 def _date_part(part: Callable[[Array], Array], serial: Value) -> Value:
@@ -146,7 +161,20 @@ def _correl(y: Value, x: Value) -> Value:
 
 
 def _sumif(keys: Value, key: Value, cells: Value) -> Value:
-    return Value(_total(np.where(keys.numbers() == key.number, _filled(cells, 0), 0)))
+    return Value(sums_by_key(keys.numbers(), key.number, _filled(cells, 0)))
+
+
+def _countif(keys: Value, key: Value) -> Value:
+    return Value(sums_by_key(keys.numbers(), key.number, np.ones((1, 1, 1, 1))))
+
+
+def _sumproduct(*ranges: Value) -> Value:
+    return Value(_total(reduce(np.multiply, (_filled(cells, 0) for cells in ranges))))
+
+
+def _product(*ranges: Value) -> Value:
+    product = reduce(np.multiply, (_filled(cells, 1).prod(ITEM, keepdims=True) for cells in ranges))
+    return finite(product * (_count(*ranges).number > 0))
 
 
 def _match(wanted: Value, cells: Value, _exactly: Value) -> Value:
@@ -161,6 +189,8 @@ CHOOSE = _cellwise("CHOOSE", _choose)
 AND = _ranged("AND", partial(_connective, np.logical_and))
 OR = _ranged("OR", partial(_connective, np.logical_or))
 NA = _cellwise("NA", lambda: ERROR)
+NOT = _cellwise("NOT", lambda test: logical(test.number == 0, np.isnan(test.number)))
+ISTEXT = _cellwise("ISTEXT", lambda cells: logical(spread(cells.tags >= TEXT, cells.number.shape)))
 ISNUMBER = _cellwise("ISNUMBER", lambda cells: logical(cells.is_number))
 
 ABS = _cellwise("ABS", lambda x: Value(np.abs(x.number)))
@@ -168,6 +198,10 @@ SQRT = _cellwise("SQRT", lambda x: Value(np.sqrt(x.number)))
 ISFORMULA = _cellwise("_xlfn.ISFORMULA", lambda cells: logical(np.ones(cells.number.shape, bool)))
 """Only for columns of formulas, where it holds until someone types over one."""
 LOG10 = _cellwise("LOG10", lambda x: finite(np.log10(x.number)))
+LN = _cellwise("LN", lambda x: finite(np.log(x.number)))
+EXP = _cellwise("EXP", lambda x: finite(np.exp(x.number)))
+SIGN = _cellwise("SIGN", lambda x: Value(np.sign(x.number)))
+ROUND = _cellwise("ROUND", _round)
 INT = _cellwise("INT", lambda x: Value(np.floor(x.number)))
 MOD = _cellwise(
     "MOD", lambda x, divisor: Value(x.number - divisor.number * np.floor(x.number / divisor.number))
@@ -179,12 +213,17 @@ FIXED = _cellwise("FIXED", _fixed)
 YEAR = _cellwise("YEAR", partial(_date_part, lambda day: day.astype("M8[Y]").astype(int) + 1970))
 MONTH = _cellwise("MONTH", partial(_date_part, lambda day: day.astype("M8[M]").astype(int) % 12 + 1))
 DAY = _cellwise("DAY", partial(_date_part, lambda day: (day - day.astype("M8[M]")).astype(int) + 1))
+DATE = _cellwise("DATE", _date)
+"""For years from 1901. Months and days run over into the next, as on a sheet."""
+_WEEKDAY = _cellwise("WEEKDAY", lambda serial, _monday_first: Value((np.floor(serial.number) - 2) % 7 + 1))
 
 SUM = _ranged("SUM", _sum)
 SUMSQ = _ranged("SUMSQ", lambda cells: Value(_total(_filled(cells, 0) ** 2)))
-SUMPRODUCT = _ranged("SUMPRODUCT", lambda a, b: Value(_total(_filled(a, 0) * _filled(b, 0))))
+SUMPRODUCT = _ranged("SUMPRODUCT", _sumproduct)
+PRODUCT = _ranged("PRODUCT", _product)
 SUMIF = _ranged("SUMIF", _sumif)
-"""For a numeric key only: a text key would be read as a pattern."""
+COUNTIF = _ranged("COUNTIF", _countif)
+"""Both are for a numeric key only: a text key would be read as a pattern."""
 COUNT = _ranged("COUNT", _count)
 COUNTA = _ranged("COUNTA", _counta)
 AVERAGE = _ranged("AVERAGE", _average)
@@ -192,6 +231,7 @@ MIN = _ranged("MIN", partial(_extreme, np.minimum, np.inf))
 MAX = _ranged("MAX", partial(_extreme, np.maximum, -np.inf))
 MEDIAN = _ranged("MEDIAN", _median)
 LARGE = _ranged("LARGE", lambda cells, rank: _ranked(cells, rank.number))
+SMALL = _ranged("SMALL", lambda cells, rank: _ranked(cells, _count(cells).number + 1 - rank.number))
 STDEV = _ranged("STDEV", _stdev)
 SLOPE = _ranged("SLOPE", lambda y, x: finite(_line(y, x)[0]))
 CORREL = _ranged("CORREL", _correl)
@@ -207,6 +247,18 @@ _MATCH = _ranged("MATCH", _match)
 def MATCH(wanted: Operand, cells: Expr) -> Expr:
     """The first equal cell. Not for users' text, in which Excel reads * and ? as wildcards."""
     return _MATCH(wanted, cells, 0)
+
+
+def WEEKDAY(date: Operand) -> Expr:
+    """1 for Monday to 7 for Sunday."""
+    return _WEEKDAY(date, 2)
+
+
+def shifted(column: Column, rows: int, off_the_end: Operand = "") -> Expr:
+    """The cell `rows` further down a finished column, or further up if negative. A blank gives 0."""
+    row = Position(column.frame)
+    inside, there = (row > -rows, row - -rows) if rows < 0 else (row <= column.frame.rows - rows, row + rows)
+    return IF(inside, INDEX(column.all, there), off_the_end)
 
 
 def INDEX_BLOCK(block: Block, row: Operand, lane: Operand) -> Expr:

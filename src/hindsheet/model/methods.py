@@ -6,7 +6,7 @@ Flags, drop-downs, table columns, workings sheets and the definitions in the wor
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hindsheet.formula.expressions import Constant, Expr, Frame
+from hindsheet.formula.expressions import Constant, Expr, Frame, recur
 from hindsheet.formula.functions import (
     AND,
     COUNT,
@@ -50,7 +50,7 @@ def moving_average(fit: Fit) -> Forecast:
     work.counter(fit.period.frame, "Step")
     average = work.column(fit.period.frame, "Forecast")
     average.open_with(IFERROR(INDEX(series.actual.all, seed_period), 0), seeds.rows)
-    average.recur((average.above(3) + average.above(2) + average.above(1)) / 3)
+    recur({average: (average.above(3) + average.above(2) + average.above(1)) / 3})
     return Forecast(fit.count >= 3, average)
 
 
@@ -85,8 +85,8 @@ def theta(fit: Fit) -> Forecast:
     run = Candidates(fit, "Theta", window.adjusted, alpha=(0.05, 0.15, 0.3, 0.5, 0.7, 0.95))
     drift = run.work.cell("Drift: half the slope", window.slope / 2)
     level = run.state("Level", window.starting_level(drift))
-    run.expect(level.above() + drift)
-    level.recur(level.above() + drift + run.parameters["alpha"] * run.error)
+    expected = level.above() + drift
+    recur({run.error: run.error_of(expected), level: expected + run.parameters["alpha"] * run.error})
     return run.result(window.with_season(run.final(level) + drift * run.ahead, run.ahead))
 
 
@@ -111,10 +111,14 @@ def croston(fit: Fit) -> Forecast:
     size = run.state("Size", SUM(actual.all) / demands)
     interval = run.state("Interval", MAX(1, window.count) / demands, kind="ratio")
 
-    run.expect((1 - alpha / 2) * size.above() / interval.above())
-    size.recur(IF(sold.eq(1), size.above() + alpha * (actual - size.above()), size.above()))
-    interval.recur(interval.above() + sold * alpha * (waited.above() + 1 - interval.above()))
-    waited.recur(IF(sold.eq(1), 0, waited.above() + COUNT(actual)))
+    recur(
+        {
+            run.error: run.error_of((1 - alpha / 2) * size.above() / interval.above()),
+            size: IF(sold.eq(1), size.above() + alpha * (actual - size.above()), size.above()),
+            interval: interval.above() + sold * alpha * (waited.above() + 1 - interval.above()),
+            waited: IF(sold.eq(1), 0, waited.above() + COUNT(actual)),
+        }
+    )
     return run.result((1 - run.of_chosen(alpha) / 2) * run.final(size) / run.final(interval))
 
 

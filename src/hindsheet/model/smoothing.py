@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Operand
+from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Operand, recur
 from hindsheet.formula.functions import IF, INDEX, INDEX_BLOCK, ISNUMBER, MATCH, MAX, MIN, SQRT, SUMSQ
 from hindsheet.model.fit import Fit, Forecast
 from hindsheet.model.window import Season
@@ -53,9 +53,9 @@ class Candidates:
             column.open_with(opening, rows)
         return column
 
-    def expect(self, one_step: Expr) -> None:
+    def error_of(self, one_step: Expr) -> Expr:
         """A gap has no error, so the state is carried across it."""
-        self.error.recur(IF(ISNUMBER(self.observed), self.observed - one_step, 0))
+        return IF(ISNUMBER(self.observed), self.observed - one_step, 0)
 
     def at(self, state: Column, row: Operand) -> Expr:
         return INDEX_BLOCK(state.block, row, self.chosen)
@@ -77,14 +77,14 @@ def holt_winters(run: Candidates, damping: float, season: Season | None = None) 
     expected = level.above() + phi * trend.above()
     swing = run.state("Season", season.amounts, season.length) if season else None
 
-    run.expect(expected + swing.above(season.length) if season and swing is not None else expected)
-    level.recur(expected + alpha * run.error)
-    trend.recur(phi * trend.above() + trend_gain * run.error)
+    equations = {level: expected + alpha * run.error, trend: phi * trend.above() + trend_gain * run.error}
     forecast = run.final(level) + run.final(trend) * phi * (1 - phi**run.ahead) / (1 - phi)
     if season is None or swing is None:
+        recur({run.error: run.error_of(expected), **equations})
         return forecast
 
     gain = IF(season.is_on, run.parameters["gamma"] * (1 - alpha), 0)
-    swing.recur(swing.above(season.length) + run.each("Season gain", gain, "ratio") * run.error)
+    equations[swing] = swing.above(season.length) + run.each("Season gain", gain, "ratio") * run.error
+    recur({run.error: run.error_of(expected + swing.above(season.length)), **equations})
     same_place = window.length - season.length + season.slot_of(run.ahead)
     return forecast + IF(season.is_on, run.at(swing, same_place), 0)

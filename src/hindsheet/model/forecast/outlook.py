@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hindsheet.formula.expressions import Column, Expr, Frame, Position
+from hindsheet.formula.expressions import Column, Expr, Frame, Position, recur
 from hindsheet.formula.functions import (
     AND,
     CASES,
@@ -90,7 +90,7 @@ class Outlook:
         moved = work.column(frame, "Mean squared change", self._mean_squared_change(lag), "square")
         history = work.column(frame, "Variance from history", kind="square")
         history.open_with(0)
-        history.recur(MAX(history.above(), moved * self.ahead / lag))
+        recur({history: MAX(history.above(), moved * self.ahead / lag)})
 
         middle = work.cell("Middle lag of the test", MIN(INT(self.series.test / 2) + 1, longest), "count")
         usual = work.cell("Mean squared change at that lag", self._mean_squared_change(middle), "square")

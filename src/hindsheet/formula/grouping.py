@@ -1,0 +1,39 @@
+"""Sums by key for SUMIF and COUNTIF, in time that grows with rows plus keys and not with their product."""
+
+import numpy as np
+
+from hindsheet.formula.values import ITEM, Array
+
+
+def sums_by_key(keys: Array, wanted: Array, amounts: Array) -> Array:
+    """For each of `wanted`, the sum of the `amounts` whose item of `keys` equals it. NaN equals nothing."""
+    ranges = np.broadcast_shapes(keys.shape, amounts.shape)
+    if np.prod(np.broadcast_shapes(ranges[1:], wanted.shape[1:])) < 4 * np.prod(ranges[1:]):
+        few: Array = np.where(keys == wanted, amounts, 0).sum(ITEM, keepdims=True)
+        return few
+    key_bins, wanted_bins, bins = _bins(keys, wanted)
+    # Each series and lane has bins of its own.
+    within = np.arange(np.prod(ranges[1:])).reshape(1, *ranges[1:])
+    flat = key_bins * within.size + within
+    sums = np.bincount(flat.ravel(), np.broadcast_to(amounts, ranges).ravel(), bins * within.size)
+    found: Array = sums.take(wanted_bins * within.size + within)
+    return found
+
+
+def _bins(keys: Array, wanted: Array) -> tuple[Array, Array, int]:
+    """A bin number for each key and each wanted key. Keys nobody wants go to bin 0; bin 1 stays empty."""
+    low, high = np.fmin.reduce(wanted, None), np.fmax.reduce(wanted, None)
+    known = wanted == wanted
+    if high - low < 4 * (len(keys) + wanted.shape[1]) and not (np.floor(wanted) < wanted).any():
+        counts = (keys >= low) & (keys <= high) & (np.floor(keys) == keys)
+        key_bins, wanted_bins, bins = keys - (low - 2), wanted - (low - 2), int(high - low) + 3
+    else:
+        distinct = np.append(np.unique(wanted[known]), np.nan)
+        places = distinct.searchsorted(keys)
+        counts = distinct[places] == keys
+        key_bins, wanted_bins, bins = places + 2, distinct.searchsorted(wanted) + 2, len(distinct) + 2
+    return (
+        np.where(counts, key_bins, 0).astype(np.intp),
+        np.where(known, wanted_bins, 1).astype(np.intp),
+        bins,
+    )
