@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from hindsheet.errors import InputError
-from hindsheet.reading.history import History, TieOut
+from hindsheet.reading.history import History, Subtotal, TieOut
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.calendar import FREQUENCIES, Calendar
 from hindsheet.reading.series.assemble import assemble
@@ -15,7 +15,7 @@ from hindsheet.reading.tables.records import read_records
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["FREQUENCIES", "Calendar", "History", "ReadOptions", "TieOut", "read"]
+__all__ = ["FREQUENCIES", "Calendar", "History", "ReadOptions", "Subtotal", "TieOut", "read"]
 
 
 def read(source: "str | os.PathLike[str] | pd.DataFrame", options: ReadOptions) -> History:

@@ -17,6 +17,17 @@ class TieOut:
 
 
 @dataclass(frozen=True)
+class Subtotal:
+    """A series of the source that is a signed sum of others, and so is computed rather than forecast."""
+
+    name: str
+    parts: dict[int, int]
+    """The sign, 1 or -1, of each part, by its position in `History.names`. No part is itself a subtotal."""
+    before: int
+    """How many of `History.names` precede it in the source."""
+
+
+@dataclass(frozen=True)
 class History:
     source: str
     """The file's name without its folder, or "DataFrame"."""
@@ -38,6 +49,12 @@ class History:
     """The currency sign or code that the numbers carried, if any."""
     notes: list[str] = field(default_factory=list)
     """Whole sentences on the columns used and on all that was assumed, summed or dropped."""
+    drivers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    """What is known in advance, as (series, period). It may run on past the actuals; NaN is not given."""
+    is_percentage: bool = False
+    """Whether every series is a percentage, which is averaged over periods and never added up."""
+    subtotals: list[Subtotal] = field(default_factory=list)
+    """In the source's order. They are not among `names`."""
 
     @property
     def shown_keys(self) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hindsheet.errors import InputError
+from hindsheet.reading.limits import MAX_DRIVERS
 from hindsheet.reading.periods.calendar import scheme_for
 
 
@@ -18,9 +19,12 @@ class ReadOptions:
     freq: str | None = None
     gaps: str | None = None
     through: str | None = None
+    driver: tuple[str, ...] = ()
 
     def validate(self) -> None:
         if self.freq is not None:
             scheme_for(self.freq)
+        if len(self.driver) > MAX_DRIVERS:
+            raise InputError(f"--driver names {len(self.driver)} columns; the limit is {MAX_DRIVERS}.")
         if self.gaps not in (None, "zero", "missing"):
             raise InputError(f"--gaps must be zero or missing, not '{self.gaps}'.")

@@ -107,6 +107,9 @@ UNIT = Words(
 )
 CURRENCY = Words("currency ccy wahrung devise moneda")
 REMARK = Words("note notes comment comments remark remarks memo flag flags footnote footnotes obs_status")
+YES = Words("1 yes y true t on x ja wahr oui vrai si sim tak")
+NO = Words("0 no n false f off nein falsch non faux nao nee nej nie")
+PRICE = Words("price prices discount promo promotion preis prix precio prezzo prijs")
 TITLE = Words("title name description series")
 
 
@@ -127,6 +130,11 @@ def means_all(label: str) -> bool:
     """True of `All` and `All regions`."""
     first, _, rest = plain(label).partition(" ")
     return ALL.match(first) and " " not in rest and not rest.startswith("other")
+
+
+def names_a_percentage(header: str) -> bool:
+    """True of `Margin %` and `Share (pct)`, but not of `Milk 2%`."""
+    return re.search(r"(?<!\d)(?<!\d )(%|\b(pct|per ?cent(age)?|prozent)\b)", plain(header)) is not None
 
 
 def listed(names: list[str], most: int = 8) -> str:

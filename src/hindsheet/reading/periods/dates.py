@@ -67,6 +67,7 @@ def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
     claimed = [table.find(name, "--value") for name in [options.value] if name] + table.columns[-1:] * bool(
         table.origins
     )
+    claimed += [table.find(name, "--driver") for name in options.driver]
     found = [
         c for column in table.columns if column not in claimed and (c := _candidate(column, column in named))
     ]

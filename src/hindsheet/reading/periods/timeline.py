@@ -34,7 +34,7 @@ class Timeline:
 def make_timeline(layout: Layout, records: Records, freq: str | None, notes: list[str]) -> Timeline:
     spacing, codes = layout.dates.spacing, layout.dates.codes
     filled = np.logical_or.reduce(
-        [records.ledger.filled(), *(~np.isnan(own) for own in records.compared.values())]
+        [records.ledger.filled(), *(~np.isnan(own) for own in (records.compared | records.drivers).values())]
     )
     days = _days_of(layout, filled)
     if not len(days):

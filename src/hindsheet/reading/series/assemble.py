@@ -26,6 +26,7 @@ def assemble(
     if empty := [records.names[at] for at in np.flatnonzero(~known.any(axis=1) & present.any(axis=1))]:
         notes.append(f"These series have no actuals and were not used: {words.listed(empty)}.")
     zero = absent_as_zero(known, present, rule, layout.transactions, notes)
+    zero[records.percentages] = False
     values = np.where(zero, 0.0, values)[series, first:]
     compared = {name: _aligned(grid, own, zero)[series, first:] for name, own in records.compared.items()}
     calendar = timeline.calendar.shifted(first)
@@ -43,6 +44,11 @@ def assemble(
         compared={name: own for name, own in compared.items() if not np.isnan(own).all()},
         unit=records.unit,
         notes=list(dict.fromkeys(notes)),
+        drivers={
+            name: _run_on(grid.means(own), zero.shape[1])[series, first:]
+            for name, own in records.drivers.items()
+        },
+        is_percentage=bool(records.percentages[series].all()),
     )
 
 
@@ -52,6 +58,7 @@ class _Grid:
     def __init__(self, records: Records, timeline: Timeline) -> None:
         self.timeline = timeline
         self.shape = (len(records.names), timeline.count)
+        self.percentages = records.percentages
         self.placed = timeline.positions >= 0
         self.cells = records.series.astype(np.int64) * timeline.count + np.maximum(timeline.positions, 0)
 
@@ -65,7 +72,16 @@ class _Grid:
         """The sum in each place, NaN where it has no number, and how many places have several."""
         filled = ~np.isnan(values)
         counts = self.count(filled)
-        return np.where(counts > 0, self.count(filled, values), np.nan), int((counts > 1).sum())
+        sums = np.where(counts > 0, self.count(filled, values), np.nan)
+        sums[self.percentages] /= np.maximum(counts[self.percentages], 1)
+        return sums, int((counts[~self.percentages] > 1).sum())
+
+    def means(self, by_row: Floats) -> Floats:
+        """A driver's average in each place. Where each column is a series, all of them share it."""
+        spread = np.broadcast_to(by_row, self.cells.shape)
+        filled = ~np.isnan(spread)
+        counts = self.count(filled)
+        return np.where(counts > 0, self.count(filled, spread) / np.maximum(counts, 1), np.nan)
 
 
 def _actuals(layout: Layout, records: Records, grid: _Grid, rule: str, through: str | None) -> Floats:
@@ -77,6 +93,8 @@ def _actuals(layout: Layout, records: Records, grid: _Grid, rule: str, through: 
     if rule == "missing" and timeline.summed and not layout.dates.spacing.unsupported:
         _leave_out_incomplete(records, grid, closed)
     values, repeats = grid.sums(ledger.values)
+    if records.percentages.any() and (grid.count(~np.isnan(ledger.values))[records.percentages] > 1).any():
+        ledger.averaged(float(np.nansum(ledger.values) - np.nansum(values)))
     periods = np.flatnonzero(~np.isnan(values).all(axis=0))
     if not len(periods):
         reasons = [note for note in ledger.notes if note.startswith("Left out")]
@@ -123,7 +141,12 @@ def _leave_out_incomplete(records: Records, grid: _Grid, closed: int | None) -> 
 def _aligned(grid: _Grid, by_row: Floats, zero: Mask) -> Floats:
     """A compared column on the actuals' periods, and on as far as it has numbers."""
     forecast, _ = grid.sums(by_row[np.newaxis])
-    last = int(np.flatnonzero(~np.isnan(forecast).all(axis=0)).max(initial=0))
     past = forecast[:, : zero.shape[1]]
     past[zero & np.isnan(past) & np.logical_or.accumulate(~np.isnan(past), axis=1)] = 0.0
-    return forecast[:, : max(zero.shape[1], last + 1)]
+    return _run_on(forecast, zero.shape[1])
+
+
+def _run_on(values: Floats, periods: int) -> Floats:
+    """At least `periods` columns, and on to the last that has a number."""
+    last = int(np.flatnonzero(~np.isnan(values).all(axis=0)).max(initial=0))
+    return values[:, : max(periods, last + 1)]

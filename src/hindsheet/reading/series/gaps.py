@@ -13,6 +13,8 @@ def gap_rule(layout: Layout, records: Records, asked: str | None) -> str:
     """`zero` fills every gap, `absent` only those without a row, and `missing` none."""
     if asked:
         return asked
+    if records.percentages.all():
+        return "missing"
     long = bool(layout.keys) and not layout.table.origins and len(records.names) > 1
     return "absent" if layout.transactions or (long and not np.any(records.ledger.values == 0)) else "missing"
 

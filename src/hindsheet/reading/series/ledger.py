@@ -37,5 +37,11 @@ class Ledger:
             )
             self.notes.append(f"Left out: {reason} ({detail or where}).")
 
+    def averaged(self, amount: float) -> None:
+        """Account for the amount by which averages fall short of the sums that they replace."""
+        if amount:
+            self._left_out["percentages averaged and not summed"] = amount
+            self.notes.append("Percentages that fall in one period were averaged, not summed.")
+
     def tie_out(self) -> TieOut:
         return TieOut(self._source_total, dict(self._left_out))

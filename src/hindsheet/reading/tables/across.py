@@ -33,6 +33,8 @@ def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
         raise InputError(
             "--value does not apply: the periods run across the columns. --series names the rows."
         )
+    if options.driver:
+        raise InputError("--driver needs a row for each period, but here the periods run across the columns.")
     levels, spots = _levels(table)
     periods = [table.columns[at] for at in spots]
     filled = np.logical_or.reduce([number_cells(column) for column in periods])

@@ -9,6 +9,7 @@ from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.dates import Dates, find_dates
 from hindsheet.reading.series.keys import find_shape
 from hindsheet.reading.tables.across import melt
+from hindsheet.reading.tables.drivers import suggest_drivers
 from hindsheet.reading.tables.roles import (
     Kind,
     Values,
@@ -37,6 +38,7 @@ class Layout:
     keys: list[Column]
     """The same, or the ones that the user chose instead."""
     transactions: bool
+    drivers: list[Column]
 
 
 def is_plan(text: str) -> bool:
@@ -55,9 +57,10 @@ def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
         table = melt(table, options, notes)
     dates = find_dates(table, options, notes)
     series = [table.find(name, "--series") for name in dict.fromkeys(options.series)]
-    labels, numeric = _sort_columns(table, dates, series)
+    drivers = list(dict.fromkeys(table.find(name, "--driver") for name in options.driver))
+    labels, numeric = ([c for c in part if c not in drivers] for part in _sort_columns(table, dates, series))
     scenario = next((column for column in labels if column not in series and _marks_scenarios(column)), None)
-    named = _named_values(table, options, scenario, [*dates.columns, *series])
+    named = _named_values(table, options, scenario, [*dict.fromkeys([*dates.columns, *series]), *drivers])
     spoken_for = (scenario, *named.actual, *named.compared)
     labels = [column for column in labels if column not in spoken_for]
     numeric = [column for column in numeric if column not in spoken_for]
@@ -80,7 +83,7 @@ def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
     whole = {column.name: column for column in table.columns}
     values = Values(*([whole[column.name] for column in part] for part in found))
     value_name = _value_name(table, values, labels, shape.keys)
-    layout = Layout(table, dates, values, value_name, labels, scenario, headings, *shape)
+    layout = Layout(table, dates, values, value_name, labels, scenario, headings, *shape, drivers)
     _describe(layout, notes)
     return layout
 
@@ -132,9 +135,11 @@ def _named_values(table: Table, options: ReadOptions, scenario: Column | None, t
     compared = [
         table.find(name, "--compare") for name in options.compare if words.plain(name) not in scenarios
     ]
-    every = [*actual, *dict.fromkeys(compared), *dict.fromkeys(taken)]
+    every = [*actual, *dict.fromkeys(compared), *taken]
     if twice := [column.name for column in every if every.count(column) > 1]:
-        raise InputError(f"Column '{twice[0]}' can be only one of --date, --value, --series and --compare.")
+        raise InputError(
+            f"Column '{twice[0]}' can be only one of --date, --value, --series, --compare and --driver."
+        )
     return Values(actual, list(dict.fromkeys(compared)))
 
 
@@ -169,7 +174,7 @@ def _describe(layout: Layout, notes: list[str]) -> None:
         notes.append(f"The series are named by {words.listed(keys)}.")
     elif layout.transactions and layout.labels:
         notes.append("The rows are transactions, summed into one series; --series splits them by a column.")
-    read = [*layout.dates.columns, *layout.values.compared, *filter(None, [layout.scenario])]
+    read = [*layout.dates.columns, *layout.values.compared, *layout.drivers, *filter(None, [layout.scenario])]
     used = {*actual, *keys, *(column.name for column in read)}
     unused = [
         c.name
@@ -178,3 +183,7 @@ def _describe(layout: Layout, notes: list[str]) -> None:
     ]
     if unused:
         notes.append(f"Not used: {words.listed(unused, 12)}.")
+    if layout.drivers:
+        notes.append(f"The drivers are {words.listed([column.name for column in layout.drivers])}.")
+    if not layout.transactions and not table.origins:
+        notes.extend(suggest_drivers([column for column in table.columns if column.name in unused[:50]]))

@@ -10,6 +10,7 @@ from hindsheet.reading import limits, words
 from hindsheet.reading.series.keys import Groups, group_by
 from hindsheet.reading.series.ledger import Ledger
 from hindsheet.reading.series.totals import find_overlap, find_totals, may_be_total
+from hindsheet.reading.tables.drivers import flag_values
 from hindsheet.reading.tables.layout import Layout, is_actual, is_plan
 from hindsheet.reading.tables.numbers import Numbers, is_scale, read_numbers
 from hindsheet.reading.tables.roles import tells_units
@@ -37,6 +38,10 @@ class Records:
     """The user's own forecasts, by row."""
     summable: bool
     unit: str
+    drivers: dict[str, Floats]
+    """By row."""
+    percentages: Mask
+    """Which series are percentages."""
 
 
 def read_records(layout: Layout, notes: list[str]) -> Records:
@@ -47,17 +52,34 @@ def read_records(layout: Layout, notes: list[str]) -> Records:
         refuse_second_run(table, layout.dates)
     ledger = Ledger(np.array([each.values for each in numbers]), table.lines, notes)
     leave_out_undated(table, layout.dates, layout.labels, layout.headings, ledger)
+    drivers = {column.name: _driver(layout, column, notes) for column in layout.drivers}
     if len(actual) > 1:
-        return _column_per_series(actual, numbers, ledger)
-    return _series_in_rows(layout, numbers[0], ledger)
+        return _column_per_series(actual, numbers, ledger, drivers)
+    return _series_in_rows(layout, numbers[0], ledger, drivers)
 
 
-def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger) -> Records:
+def _driver(layout: Layout, column: Column, notes: list[str]) -> Floats:
+    dated = layout.dates.codes >= 0
+    flags = flag_values(column.take(dated))
+    if flags is None:
+        values = _numbers(layout, column, notes).values
+    else:
+        values = np.full(len(dated), np.nan)
+        values[dated] = flags
+        if np.isnan(flags).any() and (flags == 1).any() and not (flags == 0).any():
+            notes.append(f"'{column.name}' is only ever ticked or empty, so its empty cells were read as 0.")
+            values[dated] = flags == 1
+    if np.isnan(values).all():
+        raise InputError(f"--driver '{column.name}' holds no numbers.")
+    return values
+
+
+def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger, drivers: dict[str, Floats]) -> Records:
     compared = {column.name: _forecast(layout, column, ledger.notes) for column in layout.values.compared}
     compared |= _split_scenarios(layout, ledger)
     groups = _groups(layout, layout.keys)
     limits.check(groups.size, limits.MAX_SERIES, "series")
-    no_overlap = _leave_out_totals(layout, ledger, compared, groups)
+    no_overlap = _leave_out_totals(layout, ledger, compared | drivers, groups)
     units = _units(layout.table, layout.values.actual[0], numbers, groups, ledger.filled())
     summable = (
         bool(layout.keys) and no_overlap and len(units) <= 1 and not any(map(tells_units, layout.labels))
@@ -65,7 +87,15 @@ def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger) -> Records
     names = distinct_names(groups.names()) if layout.keys else [layout.value_name]
     keys = {key.name: labels.tolist() for key, labels in zip(layout.keys, groups.labels, strict=True)}
     unit = units[0] if len(units) == 1 else ""
-    return Records(ledger, groups.codes[np.newaxis], names, keys, compared, summable, unit)
+    percentages = np.full(groups.size, words.names_a_percentage(layout.value_name))
+    if "%" in units:
+        percentages[groups.codes[numbers.units.where("%".__eq__) & ledger.filled()]] = True
+    for key in groups.labels:
+        percentages |= key.where(lambda text: "%" in text and words.names_a_percentage(text))
+    summable = summable and not percentages.any()
+    return Records(
+        ledger, groups.codes[np.newaxis], names, keys, compared, summable, unit, drivers, percentages
+    )
 
 
 def _forecast(layout: Layout, column: Column, notes: list[str]) -> Floats:
@@ -103,7 +133,9 @@ def _split_scenarios(layout: Layout, ledger: Ledger) -> dict[str, Floats]:
     return compared
 
 
-def _column_per_series(columns: list[Column], numbers: list[Numbers], ledger: Ledger) -> Records:
+def _column_per_series(
+    columns: list[Column], numbers: list[Numbers], ledger: Ledger, drivers: dict[str, Floats]
+) -> Records:
     names = [column.name for column in columns]
     totals = find_totals(
         [Labels(names, np.arange(len(names)))], np.nansum(ledger.values, axis=1), trust_labels=False
@@ -112,8 +144,22 @@ def _column_per_series(columns: list[Column], numbers: list[Numbers], ledger: Le
     ledger.leave_out(totals[:, np.newaxis], "total columns", dropped)
     units = {unit for each in numbers for unit in each.units.texts if unit}
     shared = len(units) == 1 and all(any(each.units.texts) for each in numbers)
+    percentages = np.array(
+        [
+            "%" in each.units.texts or words.names_a_percentage(name)
+            for name, each in zip(names, numbers, strict=True)
+        ]
+    )
     return Records(
-        ledger, np.arange(len(names))[:, np.newaxis], names, {}, {}, False, units.pop() if shared else ""
+        ledger,
+        np.arange(len(names))[:, np.newaxis],
+        names,
+        {},
+        {},
+        False,
+        units.pop() if shared else "",
+        drivers,
+        percentages,
     )
 
 
