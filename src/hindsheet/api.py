@@ -1,7 +1,7 @@
 """The Python entry points. Their keywords mirror the command line's flags."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Result", "backtest", "blank", "verify"]
 
-Names = str | Sequence[str] | None
+Names = str | Iterable[str] | None
 
 # A Monday, for weeks. It is fixed so that the same options give the same bytes.
 _BLANK_START = "2022-01-03"
@@ -43,6 +43,8 @@ def backtest(
     freq: str | None = None,
     gaps: str | None = None,
     through: str | None = None,
+    driver: Names = None,
+    encoding: str | None = None,
     holdout: int | str | None = None,
     horizon: int | str | None = None,
     methods: Names = None,
@@ -62,7 +64,18 @@ def backtest(
         unit=unit,
         excel_ets=excel_ets,
     )
-    options = ReadOptions(_listed(date), value, _listed(series), _listed(compare), sheet, freq, gaps, through)
+    options = ReadOptions(
+        _listed(date),
+        value,
+        _listed(series),
+        _listed(compare),
+        sheet,
+        freq and freq.lower(),
+        gaps,
+        through,
+        _listed(driver),
+        encoding,
+    )
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path and sheet is None and is_own_workbook(path):
         stored = read_back(path, options)
@@ -107,4 +120,10 @@ def _layers(template: PathLike | None, **flags: object) -> list[templates.Layer]
 
 
 def _listed(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())
+    if names is None:
+        return ()
+    return (
+        tuple(map(str, names))
+        if isinstance(names, Iterable) and not isinstance(names, str)
+        else (str(names),)
+    )

@@ -46,6 +46,8 @@ def app() -> None:
 @click.option("--value", metavar="COL", help="The column to forecast.")
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart. Repeatable.")
 @_compare
+@click.option("--driver", multiple=True, metavar="COL", help="A flag or amount known in advance. Repeatable.")
+@click.option("--encoding", metavar="NAME", help="The encoding of a text file, such as cp1250.")
 @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
 @click.option("--freq", metavar="F", help=f"Sum to {_FREQUENCIES} periods.")
 @click.option("--gaps", metavar="zero|missing", help="What an absent row means.")

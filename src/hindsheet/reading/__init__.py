@@ -23,7 +23,7 @@ def read(source: "str | os.PathLike[str] | pd.DataFrame", options: ReadOptions) 
     options.validate()
     notes: list[str] = []
     try:
-        name, table = open_table(source, options.sheet, notes)
+        name, table = open_table(source, options.sheet, options.encoding, notes)
         layout = find_layout(table, options, notes)
         return assemble(name, layout, read_records(layout, notes), options, notes)
     except MemoryError as error:

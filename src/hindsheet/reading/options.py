@@ -20,6 +20,7 @@ class ReadOptions:
     gaps: str | None = None
     through: str | None = None
     driver: tuple[str, ...] = ()
+    encoding: str | None = None
 
     def validate(self) -> None:
         if self.freq is not None:

@@ -5,8 +5,6 @@ import re
 from itertools import islice, zip_longest
 from pathlib import Path
 
-import charset_normalizer
-
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
 from hindsheet.reading.tables.header import HEAD_ROWS, TEXT, Grid, kind_of
@@ -15,15 +13,17 @@ from hindsheet.reading.tables.table import Column
 
 SMALL_BYTES = 4_000_000
 """Below this size the csv module has finished before pandas is imported."""
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SEPARATORS = "\t;|,"
 
 
-def read_delimited(path: Path, notes: list[str]) -> Grid:
-    encoding, line_count = _survey(path.read_bytes())
+def read_delimited(path: Path, encoding: str | None, notes: list[str]) -> Grid:
+    data = path.read_bytes()
+    line_count = data.count(b"\n") or data.count(b"\r")
     limits.check(line_count, limits.MAX_ROWS, "rows")
-    if encoding == "cp1252":
-        notes.append("The file is not UTF-8 and was read as Windows-1252.")
+    encoding = encoding or _encoding(data)
+    del data
+    if not encoding.lower().startswith("utf"):
+        notes.append(f"The text was read as {encoding}; --encoding names another encoding.")
     separator, small = (
         _separator(path, encoding),
         path.stat().st_size <= SMALL_BYTES,
@@ -46,17 +46,18 @@ def read_delimited(path: Path, notes: list[str]) -> Grid:
     return Grid(head, columns_from, 1, _usual_decimal(separator, rows[:100]), separator == ",")
 
 
-def _survey(data: bytes) -> tuple[str, int]:
-    """The encoding and the number of lines."""
-    # Files of mostly figures give too little to guess a language from, so the order of ENCODINGS decides.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100.0)
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise InputError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx."
-        )
-    encoding = "utf_8_sig" if match.encoding == "utf_8" and match.bom else match.encoding
-    return encoding.replace("_", "-"), data.count(b"\n") or data.count(b"\r")
+def _encoding(data: bytes) -> str:
+    """UTF-8, or else what chardet makes of the words. Figures would drown the few letters that tell."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        import chardet
+
+        near = data[max(0, error.start - 1000) : error.start + 1_000_000]
+        letters = near if b"\0" in near else b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", near)))
+        found = chardet.detect(letters, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+        return found["encoding"] or "utf-8"
+    return "utf-8-sig"
 
 
 def _separator(path: Path, encoding: str) -> str:

@@ -12,7 +12,9 @@ from hindsheet.reading.tables.table import Table
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-def open_table(source: object, sheet: str | None, notes: list[str]) -> tuple[str, Table]:
+def open_table(
+    source: object, sheet: str | None, encoding: str | None, notes: list[str]
+) -> tuple[str, Table]:
     """The source's name and its table. Libraries are slow to load, so each kind imports its own."""
     if not isinstance(source, str | os.PathLike):
         from hindsheet.reading.sources.frames import read_frame
@@ -21,14 +23,14 @@ def open_table(source: object, sheet: str | None, notes: list[str]) -> tuple[str
         return "DataFrame", read_frame(source)
     path = Path(source)
     try:
-        return path.name, find_table(_grid(path, sheet, notes), notes)
+        return path.name, find_table(_grid(path, sheet, encoding, notes), notes)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except UnicodeError as error:
         raise InputError(f"{path.name} mixes text encodings. Save it as CSV UTF-8 or xlsx.") from error
 
 
-def _grid(path: Path, sheet: str | None, notes: list[str]) -> Grid:
+def _grid(path: Path, sheet: str | None, encoding: str | None, notes: list[str]) -> Grid:
     if "\0" in str(path) or not stat.S_ISREG(path.stat().st_mode):
         raise InputError(f"Cannot read {path}: it is not a file.")
     limits.check(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
@@ -38,7 +40,7 @@ def _grid(path: Path, sheet: str | None, notes: list[str]) -> Grid:
         from hindsheet.reading.sources.delimited import read_delimited
 
         _refuse_sheet(sheet, "a text file")
-        return read_delimited(path, notes)
+        return read_delimited(path, encoding, notes)
     from hindsheet.reading.sources.workbook import check_extent, read_workbook
 
     if signature == _ZIP:
