@@ -1,4 +1,4 @@
-"""Sets up everything the tests need, LibreOffice included, and runs every check.
+"""Sets up everything the tests need, LibreOffice and Gnumeric included, and runs every check.
 
 Arguments go to pytest. Each Python version gets a virtual environment of its own.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / f".venv-test-{sys.version_info.major}.{sys.version_info.minor}"
 TOOLS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+SPREADSHEETS = {"localc": "libreoffice-calc", "ssconvert": "gnumeric"}
 
 
 def run(*command):
@@ -21,16 +22,17 @@ def run(*command):
         sys.exit(status)
 
 
-def install_libreoffice():
-    """Elsewhere than Debian and its kin, the tests find LibreOffice or say how to install it."""
-    if shutil.which("apt-get") and not (shutil.which("soffice") and shutil.which("localc")):
+def install_spreadsheets():
+    """Elsewhere than Debian and its kin, the tests find them or say what is missing."""
+    missing = [package for program, package in SPREADSHEETS.items() if not shutil.which(program)]
+    if missing and shutil.which("apt-get"):
         apt = [*([] if os.geteuid() == 0 else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
         run(*apt, "update")
-        run(*apt, "install", "--yes", "--no-install-recommends", "libreoffice-calc")
+        run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
 def main():
-    install_libreoffice()
+    install_spreadsheets()
     if not TOOLS.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     run(TOOLS / "python", "-m", "pip", "install", "--quiet", "--editable", ".[test]")

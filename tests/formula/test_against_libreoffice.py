@@ -46,6 +46,7 @@ FOLLOWING = {
     "SUMIF by row": Column(ROWS, "", f.SUMIF(RANGES["mixed"].all, STEP * 5 - 7, STEP.all)),
     "COUNTIF by row": Column(ROWS, "", f.COUNTIF(RANGES["numbers"].all, STEP * 1.5 + 1.5)),
 }
+SINGLE = Column(Frame(1), "", [4])
 DATES = [Cell("", serial, "count") for serial in (61, 45351, 45657)]
 
 UNARY = {
@@ -117,6 +118,9 @@ CASES = {
     },
     **{f"{key} {row}": f.INDEX(c.all, row) for (key, c), row in product(FOLLOWING.items(), range(1, 6))},
     "FIXED to thousands": f.FIXED(123456789012.5, -3),
+    "MATCH in one cell": f.MATCH(True, SINGLE.all <= 5),
+    "MIN of no cell": f.MIN(f.IF(SINGLE.all > 5, SINGLE.all, "")),
+    **{f"SUM to {last}": f.SUM(f.IF(STEP.between(2, last) > 2, 7, "")) for last in (2, 4)},
     "two ranges": f.AVERAGE(RANGES["mixed"].between(1, 4), RANGES["numbers"].between(2, 3)),
     "block": f.INDEX_BLOCK(GRID.block, 4, 3) + f.SUM(GRID.block) + f.MAX(WEIGHTS.across),
     "span": f.MIN(Span([SCALARS["positive"], SCALARS["negative"], SCALARS["zero"]])),
@@ -132,7 +136,9 @@ def outcomes(libreoffice, tmp_path_factory):
     page = Page("Cases")
     for row, cell in enumerate([*SCALARS.values(), *DATES, WEIGHTS]):
         page.put(cell, row, 30)
-    for column, source in enumerate([STEP, *RANGES.values(), RUNNING, HELPER, *FOLLOWING.values(), GRID], 2):
+    for column, source in enumerate(
+        [STEP, *RANGES.values(), RUNNING, HELPER, *FOLLOWING.values(), SINGLE, GRID], 2
+    ):
         page.put(source, 3, column)
     cells = [Cell("", f.IFERROR(case, FAILED), "text") for case in CASES.values()]
     for row, cell in enumerate(cells):

@@ -34,7 +34,7 @@ def lint(parts, allowed=()):
     except ElementTree.ParseError:
         return ["malformed XML"]
     strings = ["".join(item.itertext()) for item in trees["xl/sharedStrings.xml"]]
-    problems = [*_workbook(trees)]
+    problems = [*_workbook(trees), *_one_cell_arrays(trees)]
     for name, tree in trees.items():
         if name.startswith("xl/worksheets/sheet"):
             links = parts.get(name.replace("worksheets/", "worksheets/_rels/") + ".rels", "")
@@ -60,6 +60,37 @@ def _workbook(trees):
         yield "name looks like a cell"
     if len({name.lower() for name in names}) < len(names):
         yield "name used twice"
+
+
+def _one_cell_arrays(trees):
+    """Excel makes a single value of a calculation over one cell, which these functions then refuse."""
+    one_cell = [r"(\$?[A-Z]+\$\d+):\1\b"]
+    for part, tree in trees.items():
+        if part.startswith("xl/tables/"):
+            _, top, _, bottom = range_boundaries(tree.get("ref"))
+            one_cell += [rf"\b{tree.get('displayName')}\[[^\[]"] * (bottom == top + 1)
+    formulas = {f.text for tree in trees.values() for f in tree.iter(MAIN + "f") if f.get("t") == "array"}
+    for formula in formulas:
+        for function, argument in _arguments(LITERAL.sub('""', formula)):
+            calculated = re.sub(r"\w+\([^()]*\)", "", argument) if function == "MATCH" else argument
+            at_risk = (function == "MATCH" and re.search("[<=>*]", calculated)) or (
+                function in ("MATCH", "MIN", "MAX", "SUM", "SUMSQ", "PRODUCT") and argument.startswith("IF(")
+            )
+            first_range = re.search(r"\$?[A-Z]+\$\d+:\S*|\w+\[[^\[]", argument)
+            if at_risk and first_range and re.match("|".join(one_cell), first_range[0]):
+                yield from ["array of one cell"] * (not argument.startswith("IF(ROW("))
+
+
+def _arguments(code):
+    """Each argument of each function, with the function's name."""
+    open_calls = []
+    for token in re.finditer(r"\[\[.*?\]\]|([\w.]*)\(|[,)]", code):
+        if token[1] is not None:
+            open_calls.append([token[1], token.end()])
+        elif token[0] in ",)":
+            function, start = open_calls.pop()
+            yield function, code[start : token.start()]
+            open_calls += [[function, token.end()]] * (token[0] == ",")
 
 
 def _formula(text, functions):

@@ -73,7 +73,7 @@ class Evaluation:
     def _evaluate(self, expr: Expr) -> Value:
         match expr:
             case Call():
-                return expr.function.behaviour(*map(self._evaluate, expr.arguments))
+                return expr.function.behaviour(*map(self._evaluate, expr.parts))
             case Constant():
                 return expr.value
             case Source():
@@ -89,9 +89,9 @@ class Evaluation:
             case Earlier():
                 assert expr.column.opening is not None
                 cells = joined([self._evaluate(expr.column.opening), self._evaluate(expr.column)], ROW)
-                return cells.rearranged(lambda a: a[:, -expr.column.frame.rows - expr.rows : -expr.rows])
+                return cells.rearranged(lambda a: a[:, -expr.column.frame.rows - expr.back : -expr.back])
             case Position():
-                return Value(np.arange(1.0, expr.frame.rows + 1).reshape(1, -1, 1, 1))
+                return Value(np.arange(1.0, expr.rows + 1).reshape(1, -1, 1, 1))
         raise TypeError(f"{type(expr).__name__} has no value.")
 
     def _work_out(self, source: Source) -> Value:
@@ -132,9 +132,9 @@ class Evaluation:
             return rows.__getitem__ if len(rows) > 1 else lambda _: rows[0]
         if isinstance(expr, Call):
             behaviour = expr.function.behaviour
-            parts = [self._step(argument, done) for argument in expr.arguments]
+            parts = [self._step(argument, done) for argument in expr.parts]
             return lambda row: behaviour(*[part(row) for part in parts])
-        column, back = (expr.column, expr.rows) if isinstance(expr, Earlier) else (expr, 0)
+        column, back = (expr.column, expr.back) if isinstance(expr, Earlier) else (expr, 0)
         assert isinstance(column, Column)
         history = done[column]
         offset = len(history) - back
@@ -143,7 +143,7 @@ class Evaluation:
 
 def _recurs(expr: Expr, recursion: Mapping[Column, object]) -> bool:
     if isinstance(expr, Call):
-        return any(_recurs(argument, recursion) for argument in expr.arguments)
+        return any(_recurs(argument, recursion) for argument in expr.parts)
     return (expr.column if isinstance(expr, Earlier) else expr) in recursion
 
 

@@ -1,10 +1,14 @@
 """The nodes that formulas are made of. None of them knows where it stands on a sheet."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from hindsheet.formula import operators
 from hindsheet.formula.operators import Function
@@ -29,29 +33,82 @@ def _infix(function: Function, reflected: bool = False) -> Callable[["Expr", Ope
     return apply
 
 
+class _Identity:
+    """What == and != give between expressions: a truth value for Python, which no formula accepts."""
+
+    def __init__(self, truth: bool) -> None:
+        self._truth = truth
+
+    def __bool__(self) -> bool:
+        return self._truth
+
+
+_SAME, _DIFFERENT = _Identity(True), _Identity(False)
+_USE_EQ = "== and != compare expressions as Python objects. In a formula, write .eq() or .ne()."
+
+
 class Expr:
     """Python's operators build formulas. `==` stays identity, so Excel's is `eq` and `ne`."""
 
     is_range = False
     needs_array_entry = False
+    rows = 0
+    """The rows of the frame that it must stand in, or 0 if it reads no "same row"."""
+    lanes = 1
     parts: Sequence["Expr"] = ()
     """What it is written in terms of. A cell or a column is a plain reference, so it has none."""
+    size = 0
+    """The cells of a range, or 0 where the data decides."""
+
+    __hash__ = object.__hash__
+    # Makes a numpy number on the left defer to the operators below.
+    __array_ufunc__ = None
 
     __add__, __radd__ = _infix(operators.ADD), _infix(operators.ADD, reflected=True)
     __sub__, __rsub__ = _infix(operators.SUBTRACT), _infix(operators.SUBTRACT, reflected=True)
     __mul__, __rmul__ = _infix(operators.MULTIPLY), _infix(operators.MULTIPLY, reflected=True)
     __truediv__, __rtruediv__ = _infix(operators.DIVIDE), _infix(operators.DIVIDE, reflected=True)
-    __pow__ = _infix(operators.POWER)
+    __pow__, __rpow__ = _infix(operators.POWER), _infix(operators.POWER, reflected=True)
     __lt__, __le__ = _infix(operators.LESS), _infix(operators.AT_MOST)
     __gt__, __ge__ = _infix(operators.GREATER), _infix(operators.AT_LEAST)
     eq, ne = _infix(operators.EQUAL), _infix(operators.UNEQUAL)
 
+    def __neg__(self) -> "Expr":
+        # Excel's own minus sign binds more tightly than ^, unlike Python's.
+        return 0 - self
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, int | float):
+            raise TypeError(_USE_EQ)
+        return _SAME if self is other else _DIFFERENT
+
+    def __ne__(self, other: object) -> Any:
+        return _DIFFERENT if self == other else _SAME
+
     def __bool__(self) -> bool:
         raise TypeError("An expression has no truth value in Python; use IF, AND or OR.")
+
+    def _fit_parts(self, name: str, parts: Sequence["Expr"] = ()) -> None:
+        """Takes on the rows and lanes of its parts, which must agree."""
+        for part in parts or self.parts:
+            if part.rows and part.rows != self.rows:
+                if self.rows:
+                    raise ValueError(f"{name} joins columns of different lengths in {_named(self)}.")
+                self.rows = part.rows
+            if part.lanes > 1 and part.lanes != self.lanes:
+                if self.lanes > 1:
+                    raise ValueError(f"{name} joins different numbers of lanes in {_named(self)}.")
+                self.lanes = part.lanes
 
 
 class Constant(Expr):
     def __init__(self, scalar: float | str) -> None:
+        if isinstance(scalar, np.generic):
+            scalar = scalar.item()
+        if isinstance(scalar, _Identity):
+            raise TypeError(_USE_EQ)
+        if not isinstance(scalar, str) and not (isinstance(scalar, int | float) and math.isfinite(scalar)):
+            raise TypeError(f"A formula cannot hold {scalar!r}.")
         self.scalar = scalar
         self.value = from_scalars([scalar])
 
@@ -59,17 +116,41 @@ class Constant(Expr):
 class Call(Expr):
     def __init__(self, function: Function, arguments: Sequence[Expr]) -> None:
         self.function = function
-        self.parts = self.arguments = arguments
-        self.is_range = function.cellwise and any(argument.is_range for argument in arguments)
-        self.needs_array_entry = self.is_range or any(argument.needs_array_entry for argument in arguments)
+        self.parts = arguments
+        self._fit_parts(function.name)
+        for argument in arguments:
+            self.needs_array_entry |= argument.needs_array_entry
+            if function.cellwise and argument.is_range:
+                if self.size and argument.size not in (0, self.size):
+                    raise ValueError(f"{function.name} pairs ranges of different sizes in {_named(self)}.")
+                self.is_range = self.needs_array_entry = True
+                self.size = self.size or argument.size
+
+
+_constant = lru_cache(maxsize=4096, typed=True)(Constant)
 
 
 def expression(operand: Operand) -> Expr:
-    return operand if isinstance(operand, Expr) else Constant(operand)
+    return operand if isinstance(operand, Expr) else _constant(operand)
 
 
 def call(function: Function, *arguments: Operand) -> Expr:
     return Call(function, [expression(argument) for argument in arguments])
+
+
+def references(expr: Expr) -> Iterator[Expr]:
+    """The cells, columns, ranges and constants that a formula names."""
+    if not isinstance(expr, Call):
+        yield expr
+        return
+    for part in expr.parts:
+        yield from references(part)
+
+
+def _named(expr: Expr) -> str:
+    sources = (part.parts[0] if part.parts else part for part in references(expr))
+    labels = dict.fromkeys(repr(source.label) for source in sources if isinstance(source, Source))
+    return f"a formula of {', '.join(labels)}"
 
 
 @dataclass(eq=False)
@@ -91,6 +172,13 @@ class Source(Expr):
         self.serial = next(_serials)
         """Rises with time, so that `recur` need not search what was finished before its columns existed."""
 
+    def _set_formula(self, formula: Expr) -> None:
+        if formula.is_range:
+            raise ValueError(f"{self.label!r} would hold a whole range in one cell: {_named(formula)}.")
+        if formula.rows not in (0, self.rows or 1) or formula.lanes not in (1, self.lanes):
+            raise ValueError(f"{self.label!r} has other rows or lanes than {_named(formula)}.")
+        self.formula = formula
+
 
 class Cell(Source):
     """One cell, or with lanes a row of cells that share a formula. `name` is its defined name."""
@@ -107,7 +195,7 @@ class Cell(Source):
         super().__init__(label, kind, lanes)
         self.name = name
         if isinstance(content, Expr):
-            self.formula = content
+            self._set_formula(content)
         elif isinstance(content, Sequence) and not isinstance(content, str):
             self.lanes = len(content)
             self.data = from_scalars(content, (1, 1, -1, 1))
@@ -133,11 +221,12 @@ class Column(Source):
     ) -> None:
         super().__init__(label, kind, lanes)
         self.frame = frame
+        self.rows = frame.rows
         self.opening: Column | None = None
         self.recursion: tuple[Column, ...] = ()
         """The columns that it is worked out with row by row, in their order within a row."""
         if isinstance(content, Expr):
-            self.formula = content
+            self._set_formula(content)
         elif content is not None:
             self.data = from_scalars(content, (1, frame.rows, 1, 1))
 
@@ -167,17 +256,18 @@ class Position(Expr):
     """1, 2, 3... down a frame."""
 
     def __init__(self, frame: Frame) -> None:
-        self.frame = frame
+        self.rows = frame.rows
 
 
 class Earlier(Expr):
-    def __init__(self, column: Column, rows: int) -> None:
+    def __init__(self, column: Column, back: int) -> None:
         depth = column.opening.frame.rows if column.opening is not None else 0
-        if not 1 <= rows <= depth:
-            raise ValueError(f"{column.label!r} has {depth} opening rows, so it has no above({rows}).")
+        if not 1 <= back <= depth:
+            raise ValueError(f"{column.label!r} has {depth} opening rows, so it has no above({back}).")
         self.parts = (column,)
         self.column = column
-        self.rows = rows
+        self.back = back
+        self.rows, self.lanes = column.rows, column.lanes
 
 
 class Whole(Expr):
@@ -185,6 +275,7 @@ class Whole(Expr):
 
     def __init__(self, column: Column) -> None:
         self.parts = (column,)
+        self.size, self.lanes = column.rows, column.lanes
         self.column = column
 
 
@@ -195,6 +286,7 @@ class Block(Expr):
 
     def __init__(self, source: Source) -> None:
         self.parts = (source,)
+        self.size = (source.rows or 1) * source.lanes
         self.source = source
 
 
@@ -203,6 +295,8 @@ class Stretch(Expr):
 
     def __init__(self, column: Column, first: Expr, last: Expr, longest: int) -> None:
         self.parts = (column, first, last)
+        self._fit_parts("between", (column.all, first, last))
+        self.needs_array_entry = first.needs_array_entry or last.needs_array_entry
         self.column = column
         self.first = first
         self.last = last
@@ -216,15 +310,7 @@ class Span(Expr):
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.parts = self.cells = cells
-
-
-def references(expr: Expr) -> Iterator[Expr]:
-    """The cells, columns and ranges that a formula names."""
-    if not isinstance(expr, Call):
-        yield expr
-        return
-    for part in expr.parts:
-        yield from references(part)
+        self.size = len(cells)
 
 
 def recur(equations: Mapping[Column, Expr]) -> None:
@@ -268,4 +354,5 @@ def recur(equations: Mapping[Column, Expr]) -> None:
         labels = " and ".join(repr(column.label) for column in cycle.args[1][1:])
         raise ValueError(f"{labels} would be circular: one must read `above`.") from None
     for column in order:
-        column.formula, column.recursion, column.serial = formulas[column], order, next(_serials)
+        column._set_formula(formulas[column])
+        column.recursion, column.serial = order, next(_serials)

@@ -13,7 +13,17 @@ from functools import partial, reduce
 import numpy as np
 
 from hindsheet.formula import operators
-from hindsheet.formula.expressions import Block, Column, Expr, Operand, Position, call
+from hindsheet.formula.expressions import (
+    Block,
+    Call,
+    Column,
+    Expr,
+    Operand,
+    Position,
+    call,
+    expression,
+    references,
+)
 from hindsheet.formula.grouping import sums_by_key
 from hindsheet.formula.operators import Function, finite
 from hindsheet.formula.student import t_quantiles
@@ -38,13 +48,44 @@ from hindsheet.formula.values import (
 DAY_ZERO = np.datetime64("1899-12-30")
 """Date serials count from here, from March 1900 on."""
 
+_SUMS = {"SUM", "SUMSQ", "SUMPRODUCT", "PRODUCT", "MIN", "MAX"}
+_CHOICES = {"IF", "IFERROR", "CHOOSE"}
+_ROW, _IF_ROW = Function("ROW", lambda cells: cells), Function("IF", lambda _rows, cells: cells)
+
 
 def _cellwise(name: str, behaviour: Callable[..., Value]) -> Callable[..., Expr]:
     return partial(call, Function(name, behaviour))
 
 
 def _ranged(name: str, behaviour: Callable[..., Value]) -> Callable[..., Expr]:
-    return partial(call, Function(name, behaviour, cellwise=False))
+    function = Function(name, behaviour, cellwise=False)
+
+    def apply(*arguments: Operand) -> Expr:
+        return call(function, *(_kept_an_array(name, expression(each)) for each in arguments))
+
+    return apply
+
+
+def _kept_an_array(function: str, argument: Expr) -> Expr:
+    """Excel turns a calculation over one cell into a single value. MATCH and INDEX then refuse it, and
+    sums fail on its "". ROW always gives an array, so IF(ROW(cells), ...) stays one."""
+    if not (isinstance(argument, Call) and argument.is_range) or argument.size > 1:
+        return argument
+    if function in ("MATCH", "INDEX") or (function in _SUMS and argument.function.name in _CHOICES):
+        cells = next(part for part in references(argument) if part.is_range)
+        return call(_IF_ROW, call(_ROW, cells), argument)
+    return argument
+
+
+def _joined_tests(name: str, combine: np.ufunc) -> Callable[..., Expr]:
+    function = Function(name, partial(_connective, combine), cellwise=False)
+
+    def apply(*tests: Operand) -> Expr:
+        if any(isinstance(test, Expr) and test.is_range for test in tests):
+            raise ValueError(f"{name} gives one answer for a whole range. Multiply or add the tests.")
+        return call(function, *tests)
+
+    return apply
 
 
 def _total(array: Array) -> Array:
@@ -186,8 +227,8 @@ def _match(wanted: Value, cells: Value, _exactly: Value) -> Value:
 IF = _cellwise("IF", _if)
 IFERROR = _cellwise("IFERROR", lambda tried, other: select(tried.is_error, other, tried).without_blanks())
 CHOOSE = _cellwise("CHOOSE", _choose)
-AND = _ranged("AND", partial(_connective, np.logical_and))
-OR = _ranged("OR", partial(_connective, np.logical_or))
+AND = _joined_tests("AND", np.logical_and)
+OR = _joined_tests("OR", np.logical_or)
 NA = _cellwise("NA", lambda: ERROR)
 NOT = _cellwise("NOT", lambda test: logical(test.number == 0, np.isnan(test.number)))
 ISTEXT = _cellwise("ISTEXT", lambda cells: logical(spread(cells.tags >= TEXT, cells.number.shape)))

@@ -24,6 +24,10 @@ from hindsheet.formula.operators import ADDITION, ATOM, COMPARISON, CONCATENATIO
 _LONGEST_LITERAL = 255
 # Any other heading needs escapes that the programs read differently, so it is addressed by its cells.
 _PLAIN_HEADING = re.compile(r"\w+( \w+)*")
+# A name that could be read as a cell, such as MA3 or RC, needs quotes too.
+_PLAIN_SHEET = re.compile(
+    r"(?![A-Z]{1,3}\d+$|(R\d*)?(C\d*)?$|TRUE$|FALSE$)[A-Z_]\w*", re.ASCII | re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,23 @@ def column_letters(column: int) -> str:
     return (column_letters(higher - 1) if higher else "") + chr(ord("A") + letter)
 
 
-def area(place: Place, rows: int = 1, columns: int = 1) -> str:
-    """An absolute address without its sheet."""
-    first = f"${column_letters(place.column)}${place.row + 1}"
-    if rows == columns == 1:
-        return first
-    return f"{first}:${column_letters(place.column + columns - 1)}${place.row + rows}"
+@cache
+def _prefix(sheet: str) -> str:
+    return f"{sheet}!" if _PLAIN_SHEET.fullmatch(sheet) else "'" + sheet.replace("'", "''") + "'!"
+
+
+def _corner(row: int, column: int) -> str:
+    return f"${column_letters(column)}${row + 1}"
+
+
+def _area(place: Place, rows: int, columns: int) -> str:
+    return f"{_corner(place.row, place.column)}:{_corner(place.row + rows - 1, place.column + columns - 1)}"
+
+
+def address(place: Place, rows: int = 1, columns: int = 1) -> str:
+    """An absolute address with its sheet."""
+    cells = _corner(place.row, place.column) if rows == columns == 1 else _area(place, rows, columns)
+    return _prefix(place.sheet) + cells
 
 
 def formulas(
@@ -63,6 +78,10 @@ def formulas(
     return list(map(fill, *(range(first, first + rows) for first in renderer.first_rows)))
 
 
+def _escaped(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
 def _literal(scalar: float | str) -> tuple[str, int]:
     if isinstance(scalar, bool):
         return str(scalar).upper(), ATOM
@@ -70,7 +89,7 @@ def _literal(scalar: float | str) -> tuple[str, int]:
         return repr(scalar).upper().removesuffix(".0"), ATOM if scalar >= 0 else ADDITION
     pieces = [scalar[at : at + _LONGEST_LITERAL] for at in range(0, len(scalar) or 1, _LONGEST_LITERAL)]
     text = "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
-    return text.replace("{", "{{").replace("}", "}}"), ATOM if len(pieces) == 1 else CONCATENATION
+    return _escaped(text), ATOM if len(pieces) == 1 else CONCATENATION
 
 
 class _Renderer:
@@ -98,8 +117,8 @@ class _Renderer:
     def _call(self, call: Call) -> str:
         name, precedence = call.function.name, call.function.precedence
         if precedence == ATOM:
-            return f"{name}({','.join(map(self.text, call.arguments))})"
-        first, *rest = call.arguments
+            return f"{name}({','.join(map(self.text, call.parts))})"
+        first, *rest = call.parts
         return name.join(
             [self.text(first, precedence), *(self.text(other, precedence + 1) for other in rest)]
         )
@@ -111,41 +130,46 @@ class _Renderer:
             case Column():
                 return self._in_row(expr, 0)
             case Earlier():
-                return self._in_row(expr.column, expr.rows)
+                return self._in_row(expr.column, expr.back)
             case Whole():
                 return self._whole(expr.column)
             case Stretch():
                 whole = self._whole(expr.column)
                 return f"INDEX({whole},{self.text(expr.first)}):INDEX({whole},{self.text(expr.last)})"
             case Block():
-                place = self._places[expr.source]
+                place = self._place(expr.source)
                 rows = expr.source.frame.rows if isinstance(expr.source, Column) else 1
-                return self._sheet(place) + area(place, rows, expr.source.lanes)
+                return self._sheet(place) + _area(place, rows, expr.source.lanes)
             case Span():
-                return self._span([self._places[cell] for cell in expr.cells])
+                return self._span([self._place(cell) for cell in expr.cells])
         raise TypeError(f"{type(expr).__name__} cannot be rendered.")
 
+    def _place(self, source: Source) -> Place:
+        if source not in self._places:
+            raise ValueError(f"{source.label!r} is used on {self._home.sheet} but is placed on no sheet.")
+        return self._places[source]
+
     def _sheet(self, place: Place) -> str:
-        return "" if place.sheet == self._home.sheet else f"{place.sheet}!"
+        return "" if place.sheet == self._home.sheet else _escaped(_prefix(place.sheet))
 
     def _letters(self, source: Source) -> str:
         column = self._places[source].column
         return column_letters(column + self._lane) if source.lanes > 1 else f"${column_letters(column)}"
 
     def _cell(self, cell: Cell) -> str:
-        place = self._places[cell]
-        address = f"{self._letters(cell)}${place.row + 1}"
-        return self._sheet(place) + (address.replace("$", "") if place.relative else address)
+        place = self._place(cell)
+        text = f"{self._letters(cell)}${place.row + 1}"
+        return self._sheet(place) + (text.replace("$", "") if place.relative else text)
 
     def _in_row(self, column: Column, rows_above: int) -> str:
-        place = self._places[column]
+        place = self._place(column)
         if _is_structured(place) and place.table == self._home.table and not rows_above:
             return f"{place.table}[[#This Row],[{place.heading}]]"
         self.first_rows.append(place.row + 1 - rows_above)
         return f"{self._sheet(place)}{self._letters(column)}{{}}"
 
     def _whole(self, column: Column) -> str:
-        place = self._places[column]
+        place = self._place(column)
         if _is_structured(place):
             return f"{place.table}[{place.heading}]"
         letters = self._letters(column)
@@ -156,7 +180,7 @@ class _Renderer:
         rows, columns = last.row - first.row + 1, last.column - first.column + 1
         if min(rows, columns) != 1 or rows * columns != len(places) or first.sheet != last.sheet:
             raise ValueError("The cells of a span must be placed next to each other.")
-        return self._sheet(first) + area(first, rows, columns)
+        return self._sheet(first) + _area(first, rows, columns)
 
 
 def _is_structured(place: Place) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Source
-from hindsheet.formula.rendering import Place, area
+from hindsheet.formula.rendering import Place, address
 from hindsheet.formula.values import Scalar
 from hindsheet.xlsx.page import Chart, Line
 from hindsheet.xlsx.theme import GREY, INK, RULE, Theme
@@ -28,6 +28,8 @@ class ChartMaker:
 
     def make(self, chart: Chart, width: int, height: int) -> Any:
         made = self._book.add_chart({"type": "line" if chart.shape == "line" else "column"})
+        # XlsxWriter would take a title or a name such as Sales!Q1 for a reference, and has no option not to.
+        made._process_names = lambda name, name_formula: (name, name_formula)
         top = self._places[chart.categories[0]].row
         rows = chart.rows or sum(part.frame.rows for part in chart.categories)
         categories, labels = self._range(chart.categories, top, rows)
@@ -52,7 +54,7 @@ class ChartMaker:
             values = self._evaluation.scalars(part)[0].tolist()
             cells[start : start + len(values)] = [cell if cell == cell else None for cell in values]
         place = self._places[parts[0]]
-        return f"={place.sheet}!{area(Place(place.sheet, top, place.column), rows)}", cells[:rows]
+        return f"={address(Place(place.sheet, top, place.column), rows)}", cells[:rows]
 
     def _paint(self, chart: Chart, line: Line) -> dict[str, Any]:
         colour = self._theme.colour(line.colour)
@@ -75,8 +77,8 @@ class ChartMaker:
             "name_font": font | {"size": 11, "bold": True, "color": INK},
         }
         if isinstance(chart.title, Cell):
-            place = self._places[chart.title]
-            title |= {"name": f"={place.sheet}!{area(place)}", "data": [self._evaluation.scalar(chart.title)]}
+            cell, shown = address(self._places[chart.title]), self._evaluation.scalar(chart.title)
+            title |= {"name": None, "name_formula": f"={cell}", "data": [shown]}
         made.set_title(title)
         axis = {"name_font": font, "num_font": font, "major_tick_mark": "none"}
         spacing = {

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Source
 from hindsheet.formula.rendering import Place
 from hindsheet.formula.values import Scalar
+from hindsheet.xlsx.validations import Validation
 
 Role: TypeAlias = Literal[
     "title", "purpose", "status", "section", "header", "label", "body", "left", "strong", "prose", "note",
@@ -91,7 +92,7 @@ class Page:
     places: dict[Source, Place] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)
     highlights: list[Highlight] = field(default_factory=list)
-    validations: list[tuple[Source, Mapping[str, Any]]] = field(default_factory=list)
+    validations: list[tuple[Source, Validation]] = field(default_factory=list)
     names: dict[str, tuple[Place, int]] = field(default_factory=dict)
     """Defined names for anything but a named cell: its top and its rows."""
     charts: list[tuple[Chart, Place, int, int]] = field(default_factory=list)

@@ -61,13 +61,13 @@ def _poisoned(sheet: bytes) -> bytes:
 
 
 def verify_all(workbooks: Sequence[Path], timeout: float) -> list[Verification]:
-    formulas = [_formula_cells(workbook) for workbook in workbooks]
+    formulas = [formula_cells(workbook) for workbook in workbooks]
     with TemporaryDirectory(prefix="hindsheet-") as folder:
         fresh = recalculate(workbooks, Path(folder), timeout)
         return [compare(*each) for each in zip(workbooks, fresh, formulas, strict=True)]
 
 
-def _formula_cells(workbook: Path) -> list[SavedCell]:
+def formula_cells(workbook: Path) -> list[SavedCell]:
     with SavedBook(workbook) as book:
         return [cell for sheet in book.sheets for row in book.rows(sheet) for cell in row if cell.is_formula]
 

@@ -14,7 +14,8 @@ from xlsxwriter.exceptions import FileCreateError, FileSizeError
 from hindsheet.errors import InputError, OutputError
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Kind
-from hindsheet.formula.rendering import Place, area, formulas
+from hindsheet.formula.rendering import Place, address, formulas
+from hindsheet.xlsx import validations
 from hindsheet.xlsx.array_columns import mark_array_columns
 from hindsheet.xlsx.charts import ChartMaker
 from hindsheet.xlsx.page import THIS_CELL, Entry, Highlight, Page, Role, Table
@@ -97,11 +98,11 @@ class _Writer:
             self._highlight(sheet, highlight)
         for source, rule in page.validations:
             place, rows = self._places[source], source.frame.rows if isinstance(source, Column) else 1
-            _accepted(sheet.data_validation(*_corners(place, rows, source.lanes), dict(rule)))
+            _accepted(sheet.data_validation(*_corners(place, rows, source.lanes), validations.options(rule)))
         cells = {source.name: (place, 1) for source, place in page.places.items() if isinstance(source, Cell)}
         for name, (place, rows) in (cells | page.names).items():
             if name:
-                _accepted(self._book.define_name(name, f"={page.name}!{area(place, rows)}"))
+                _accepted(self._book.define_name(name, f"={address(place, rows)}"))
         for chart, place, rows, columns in page.charts:
             width = sum(page.widths[place.column + at] * _PIXELS_PER_CHARACTER + 5 for at in range(columns))
             made = self._charts.make(chart, int(width) - 6, int(rows * ROW_POINTS * _PIXELS_PER_POINT) - 6)

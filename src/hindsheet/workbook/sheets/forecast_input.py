@@ -1,7 +1,5 @@
 """Forecast_Input: the table of actuals with its spare rows, and the settings."""
 
-from typing import Any
-
 from hindsheet.formula.expressions import Cell, Column
 from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.scoring.metrics import METRICS
@@ -11,16 +9,11 @@ from hindsheet.reading.limits import MAX_MAGNITUDE
 from hindsheet.workbook.live.entries import OWN_FORECAST
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.xlsx.page import Highlight, Page, Role
+from hindsheet.xlsx.validations import Locked, OneOf, Validation, Within
 
 NAME = "Forecast_Input"
 HEADER_ROW = 4
-NUMBERS_ONLY = {
-    "validate": "decimal",
-    "criteria": "between",
-    "minimum": -MAX_MAGNITUDE,
-    "maximum": MAX_MAGNITUDE,
-    "error_message": "Type a number, or leave the cell empty for a gap.",
-}
+NUMBERS_ONLY = Within(-MAX_MAGNITUDE, MAX_MAGNITUDE, "Type a number, or leave the cell empty for a gap.")
 
 
 def forecast_input(book: Book) -> Page:
@@ -58,57 +51,35 @@ def forecast_input(book: Book) -> Page:
         column += 2
     page.validations += [(figures, NUMBERS_ONLY) for figures in typed]
     if book.analysis.is_portfolio:
-        locked = {
-            "validate": "custom",
-            "value": "=FALSE",
-            "error_message": "Type figures on the Data sheets.",
-        }
+        locked = Locked("Type figures on the Data sheets.")
         page.validations += [(figures, locked) for figures in (series.actual, *series.compared.values())]
     page.widths[column] = 2
     _settings(book, page, column + 1)
     return page
 
 
-def one_of(*words: str) -> dict[str, Any]:
-    return {"validate": "list", "source": list(words), "error_message": "Pick a value from the list."}
-
-
-def _whole_number(most: int, remedy: str) -> dict[str, Any]:
-    return {
-        "validate": "integer",
-        "criteria": "between",
-        "minimum": 1,
-        "maximum": most,
-        "error_message": remedy,
-    }
-
-
 def _settings(book: Book, page: Page, column: int) -> None:
     inputs, most = book.series.inputs, book.series.shape.test_rows
-    test_rule = _whole_number(most, f"Type 1 to {most}. For a longer test, build again with --holdout.")
+    remedy = f"Type 1 to {most}. For a longer test, build again with --holdout."
+    test_rule: Validation = Within(1, most, remedy, whole=True)
     test_help = f"The latest {book.noun}s, held back: 1 to {most}"
     if book.analysis.holdout is None:
         test_help = f"1 to {most}. Auto: at most a third of the history"
-        test_rule = one_of(AUTO, *map(str, range(1, most + 1)))
-    percent = {
-        "validate": "decimal",
-        "criteria": ">=",
-        "value": 0,
-        "error_message": "Type a percentage such as 5.",
-    }
-    rows: list[tuple[Cell, dict[str, Any], str]] = [
+        test_rule = OneOf([AUTO, *map(str, range(1, most + 1))])
+    percent = Within(0, MAX_MAGNITUDE, "Type a percentage such as 5.")
+    rows: list[tuple[Cell, Validation, str]] = [
         (inputs.test_periods, test_rule, test_help),
         (
             inputs.metric,
-            one_of(AUTO, *METRICS),
+            OneOf([AUTO, *METRICS]),
             f"Auto: {inputs.auto_metric}, or RMSE if over a quarter are zero",
         ),
-        (inputs.method, one_of(RECOMMENDED, *book.model.method_names), "The method that is carried forward"),
-        (inputs.floor, one_of(AUTO, YES, NO), "Auto: yes, unless an actual is negative"),
-        (inputs.bias_adjustment, one_of(NO, YES), "Yes shifts the forecast by its test bias"),
+        (inputs.method, OneOf([RECOMMENDED, *book.model.method_names]), "The method that is carried forward"),
+        (inputs.floor, OneOf([AUTO, YES, NO]), "Auto: yes, unless an actual is negative"),
+        (inputs.bias_adjustment, OneOf([NO, YES]), "Yes shifts the forecast by its test bias"),
         (
             inputs.fiscal_start,
-            _whole_number(12, "Type a month, 1 to 12."),
+            Within(1, 12, "Type a month, 1 to 12.", whole=True),
             "1 is January. Sets the year's landing",
         ),
         (inputs.excellent, percent, "Excellent is a MAPE under this %"),
@@ -116,7 +87,7 @@ def _settings(book: Book, page: Page, column: int) -> None:
         (inputs.fair, percent, "Fair is a MAPE up to this %"),
     ]
     if book.start is not None:
-        date = {"validate": "decimal", "criteria": ">", "value": 61, "error_message": "Type a date."}
+        date = Within(62, MAX_MAGNITUDE, "Type a date.")
         rows.insert(0, (book.start, date, "Set this first: the labels follow it"))
     page.widths |= {column: 19, column + 1: 15, column + 2: 44}
     for offset, heading in enumerate(("Setting", "Value", "What it does")):

@@ -12,6 +12,7 @@ from hindsheet.workbook.sheets.naming import one_line
 from hindsheet.workbook.sheets.prose import paragraph, rounded
 from hindsheet.workbook.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import Chart, Page
+from hindsheet.xlsx.validations import OneOf
 
 _TILE_WIDTH = 25
 _CHART_ROWS = 21
@@ -55,8 +56,7 @@ def _tiles(page: Page, row: int, headlines: Sequence[Tile]) -> None:
 def _series_picker(book: Book, page: Page, row: int) -> int:
     page.write(row, 0, "Pick a series", "strong")
     page.put(book.entries.selected, row, 1, "input", span=3)
-    rule = {"validate": "list", "source": f"={SERIES_NAMES}", "error_message": "Pick a series from the list."}
-    page.validations.append((book.entries.selected, rule))
+    page.validations.append((book.entries.selected, OneOf(SERIES_NAMES, "Pick a series from the list.")))
     page.heights[row] = 20
     return row + 2
 
