@@ -17,7 +17,8 @@ from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
 from hindsheet.reading.limits import check_xlsx
 from hindsheet.result import Result
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.stored.read_back import is_own_workbook, read_back
+from hindsheet.workbook.stored.read_back import read_back
+from hindsheet.workbook.stored.record import is_own_workbook
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -96,15 +97,16 @@ def blank(
     unit: str | None = None,
     template: PathLike | None = None,
     force: bool = False,
-) -> None:
-    """Write a workbook with no history, for pasting into."""
+) -> Path | None:
+    """Write a workbook with no history, for pasting into. Returns where a replaced workbook is kept."""
     calendar = Calendar.starting(freq.lower(), start or _BLANK_START)
     if calendar.fiscal or calendar.starts(1)[0] < np.datetime64("1901"):
         raise InputError("--start must be a calendar period from 1901 on, such as 2024-01.")
     empty = np.empty((1, 0))
     compared = dict.fromkeys(_listed(compare), empty)
     history = History("", calendar, ["Total_Revenue"], empty, "Total_Revenue", TieOut(0), compared=compared)
-    Result(Analysis(history, templates.combine(*_layers(template, unit=unit)))).to_excel(target, force=force)
+    settings = templates.combine(*_layers(template, unit=unit))
+    return Result(Analysis(history, settings)).to_excel(target, force=force)
 
 
 def verify(workbook: PathLike, *, timeout: float = 600) -> "Verification":

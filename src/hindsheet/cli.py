@@ -75,13 +75,16 @@ def build(
         with _progress_bar() as progress:
             result = backtest(source, progress=progress, **options)
             delivery.write(result)
+        kept = delivery.workbook.kept
         if as_json:
             import json
 
-            print(json.dumps(result.to_dict() | {"workbook": str(output)}, allow_nan=False))
+            files = {"workbook": str(output), "old_workbook": kept and str(kept)}
+            print(json.dumps(result.to_dict() | files, allow_nan=False))
         else:
             result.show()
-            print("\nWrote " + " and ".join(str(path) for path in (output, forecast_csv) if path))
+            print()
+            _say_written([output, forecast_csv], kept)
 
 
 @app.command()
@@ -126,8 +129,13 @@ def blank(output: Path | None, **options: Any) -> None:
     with _reported():
         from hindsheet import api
 
-        api.blank(output, **options)
-    print(f"Wrote {output}")
+        _say_written([output], api.blank(output, **options))
+
+
+def _say_written(paths: list[Path | None], kept: Path | None) -> None:
+    print("Wrote " + " and ".join(str(path) for path in paths if path))
+    if kept:
+        print(f"The old workbook is kept as {kept}")
 
 
 @contextmanager

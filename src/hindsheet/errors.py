@@ -1,8 +1,14 @@
 """The exceptions hindsheet raises on purpose. Each message is one that a user can act on."""
 
+_CONTROL_CODES = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))}
+
 
 class HindsheetError(Exception):
     """Base of every error that hindsheet raises on purpose."""
+
+    def __str__(self) -> str:
+        """A message quotes users' text, whose control codes a terminal would obey."""
+        return super().__str__().translate(_CONTROL_CODES)
 
 
 class InputError(HindsheetError, ValueError):

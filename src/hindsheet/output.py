@@ -1,68 +1,168 @@
 """Writes files whole or not at all, and never over something that the user did not mean to lose."""
 
+import errno
 import os
+import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from hindsheet.errors import InputError, OutputError
+from hindsheet.workbook.stored.record import is_own_workbook
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Target: TypeAlias = PathLike | BinaryIO
 
 
-def check_target(path: Path, *, force: bool, suffix: str = "", source: Path | None = None) -> None:
-    """Refuses early, before any long work. `source` is an input that must survive even `force`."""
-    try:
-        exists, in_folder = path.exists(), path.parent.is_dir()
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+class Destination:
+    """A path that may be written. It is checked early, before any long work."""
+
+    def __init__(self, path: Path, *, force: bool, suffix: str = "", source: Path | None = None) -> None:
+        """`source` is an input that must survive even `force`."""
+        self.path = path
+        try:
+            self._found = _state(path)
+            _refuse_if_unfit(path, force, suffix, source)
+            self.kept = _name_for_old(path) if is_own_workbook(path) else None
+            """Where the workbook that is being replaced will be kept."""
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+    @property
+    def is_new(self) -> bool:
+        return self._found is None
+
+    def refuse_if_changed(self) -> None:
+        if _state(self.path) != self._found:
+            raise _taken(self.path)
+        _refuse_if_open(self.path)
+
+
+def write_files(contents: Mapping[Destination, bytes]) -> None:
+    """Every file is on disk in full, and every old workbook kept, before any old file is replaced."""
+    with ExitStack() as cleanup, ExitStack() as undo:
+        new: dict[Path, Path] = {}
+        replacing: dict[Path, Path] = {}
+        for destination, content in contents.items():
+            path = destination.path
+            with _explained(path, in_use=False):
+                staged = _stage(path, content, cleanup)
+                if destination.kept:
+                    new[destination.kept] = _stage(destination.kept, path.read_bytes(), cleanup, like=path)
+            (new if destination.is_new else replacing)[path] = staged
+        for destination in contents:
+            destination.refuse_if_changed()
+        for path, staged in new.items():
+            with _explained(path, in_use=True):
+                _create(path.resolve(), staged, undo)
+        try:
+            for path, staged in replacing.items():
+                with _explained(path, in_use=True):
+                    staged.replace(path.resolve())
+        finally:
+            # Once a file has been replaced, the kept copy is all that is left of the old one.
+            if not replacing or not all(staged.exists() for staged in replacing.values()):
+                undo.pop_all()
+
+
+def save(
+    target: Target, content: Callable[[], bytes], *, force: bool, suffix: str = "", source: Path | None = None
+) -> Path | None:
+    """Returns where the workbook that was replaced is kept, if there was one."""
+    if not isinstance(target, str | os.PathLike):
+        target.write(content())
+        return None
+    destination = Destination(Path(target), force=force, suffix=suffix, source=source)
+    write_files({destination: content()})
+    return destination.kept
+
+
+def _refuse_if_unfit(path: Path, force: bool, suffix: str, source: Path | None) -> None:
+    exists = path.exists()
     if exists and source is not None and source.exists() and path.samefile(source):
         raise InputError(f"{path} is the input file. Choose another name for the output.")
     if exists and not path.is_file():
         raise InputError(f"{path} is not a file. Give the output a file name.")
     if suffix and path.suffix.lower() != suffix:
         raise InputError(f"{path} must end in {suffix}, or Excel will not open it.")
-    if not in_folder:
+    if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist.")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise _read_only(path)
     if exists and not force:
         raise InputError(f"{path} already exists and may hold someone's edits. Pass --force to replace it.")
+    _refuse_if_open(path)
+
+
+def _refuse_if_open(path: Path) -> None:
     for lock in (f"~${path.name}", f".~lock.{path.name}#"):
-        if exists and os.path.lexists(path.with_name(lock)):
+        if path.exists() and os.path.lexists(path.with_name(lock)):
             raise OutputError(
                 f"{path} is open in Excel or LibreOffice. Close it, or delete {lock} if it is not."
             )
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Every file is on disk in full before any takes the place of an old one."""
-    staged: dict[Path, Path] = {}
+def _state(path: Path) -> tuple[int, int, int] | None:
     try:
-        for path, content in contents.items():
-            staged[path] = path.resolve().with_name(f".hindsheet-{os.urandom(6).hex()}.tmp")
-            with staged[path].open("xb") as file:
-                if path.exists():
-                    shutil.copymode(path, staged[path])
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path, temporary in staged.items():
-            temporary.replace(path.resolve())
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _name_for_old(path: Path) -> Path:
+    """Numbered on from the highest so far, so that the order holds when some have been deleted."""
+    earlier = re.compile(re.escape(path.stem) + r"_old_(\d+)\.", re.IGNORECASE)
+    numbers = [int(found[1]) for other in path.parent.iterdir() if (found := earlier.match(other.name))]
+    return path.with_stem(f"{path.stem}_old_{max(numbers, default=0) + 1}")
+
+
+def _stage(path: Path, content: bytes, cleanup: ExitStack, like: Path | None = None) -> Path:
+    staged = path.resolve().with_name(f".hindsheet-{os.urandom(6).hex()}.tmp")
+    cleanup.callback(_remove, staged)
+    with staged.open("xb") as file:
+        if path.exists() or like:
+            shutil.copymode(like or path, staged)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if like:
+        shutil.copystat(like, staged)
+    return staged
+
+
+def _create(path: Path, staged: Path, undo: ExitStack) -> None:
+    """Only one program can create the empty file, and the whole one then takes its place."""
+    path.touch(exist_ok=False)
+    undo.callback(_remove, path)
+    staged.replace(path)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+@contextmanager
+def _explained(path: Path, *, in_use: bool) -> Iterator[None]:
+    """`in_use` says whether a denial is more likely another program's lock than the folder's rights."""
+    try:
+        yield
+    except FileExistsError as error:
+        raise _taken(path) from error
     except OSError as error:
-        advice = " If it is open in Excel, close it." if isinstance(error, PermissionError) else ""
+        denied = isinstance(error, PermissionError)
+        if error.errno == errno.EROFS or (denied and not in_use and error.filename != str(path)):
+            raise _read_only(path) from error
+        advice = " If it is open in Excel, close it." if denied else ""
         raise OutputError(f"Could not write {path}: {error.strerror}.{advice}") from error
-    finally:
-        for temporary in staged.values():
-            if os.path.lexists(temporary):
-                temporary.unlink()
 
 
-def save(
-    target: Target, content: Callable[[], bytes], *, force: bool, suffix: str = "", source: Path | None = None
-) -> None:
-    if isinstance(target, str | os.PathLike):
-        check_target(Path(target), force=force, suffix=suffix, source=source)
-        write_files({Path(target): content()})
-    else:
-        target.write(content())
+def _taken(path: Path) -> InputError:
+    return InputError(f"Another program wrote {path} in the meantime, so it was left as it is. Try again.")
+
+
+def _read_only(path: Path) -> OutputError:
+    return OutputError(f"The folder {path.resolve().parent} is read-only. Choose another with -o.")

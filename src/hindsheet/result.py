@@ -111,9 +111,12 @@ class Result:
             "series": series,
         }
 
-    def to_excel(self, target: Target, *, force: bool = False) -> None:
-        """Write the live workbook to a path or a binary buffer. Only `force` replaces an existing file."""
-        save(target, self._xlsx, force=force, suffix=".xlsx", source=self._source)
+    def to_excel(self, target: Target, *, force: bool = False) -> Path | None:
+        """Write the live workbook to a path or a binary buffer. Only `force` replaces an existing file.
+
+        A hindsheet workbook that is replaced is kept beside the new one, and its path is returned.
+        """
+        return save(target, self._xlsx, force=force, suffix=".xlsx", source=self._source)
 
     def to_forecast_csv(self, target: Target, *, force: bool = False) -> None:
         """Write every series' forecast and range as UTF-8, one row per series and period."""
@@ -201,7 +204,8 @@ class Result:
         writer.writerows(
             zip(*texts, *rest, *(_plain(flat.of(column)) for column in figures), remarks, strict=True)
         )
-        return text.getvalue().encode()
+        # Without the byte-order mark, Excel on Windows garbles accents.
+        return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
 
 
 def _inert(text: str) -> str:

@@ -1,7 +1,6 @@
 """Reads one of our own workbooks back: its actuals, its compared columns and its settings."""
 
 import json
-import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -22,14 +21,6 @@ class Stored:
     history: History
     settings: templates.Layer
     selected: str
-
-
-def is_own_workbook(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive, archive.open("xl/workbook.xml") as part:
-            return f'"{RECORD_NAME}"'.encode() in part.read(1_000_000)
-    except Exception:  # Whatever is wrong with the file, the ordinary reader says it better.
-        return False
 
 
 def read_back(path: Path, options: ReadOptions) -> Stored:

@@ -4,12 +4,22 @@ Users hold files in this format. Change it only with a new version number and a 
 """
 
 import json
+import zipfile
 from dataclasses import asdict
+from pathlib import Path
 
 from hindsheet.workbook.sheets.book import Book
 
 FORMAT_VERSION = 1
 VERSION_NAME, RECORD_NAME = "Format_Version", "Build_Record"
+
+
+def is_own_workbook(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("xl/workbook.xml") as part:
+            return f'"{RECORD_NAME}"'.encode() in part.read(1_000_000)
+    except Exception:  # Whatever is wrong with the file, the ordinary reader says it better.
+        return False
 
 
 def record_of(book: Book) -> str:
