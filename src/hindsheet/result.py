@@ -14,8 +14,8 @@ from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.output import Target, save
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.figures import Portfolio
-from hindsheet.portfolio.flat import Flat, flat_forecast
-from hindsheet.workbook.assembly import Workbook, refuse_if_too_large
+from hindsheet.portfolio.long_table import LongTable, long_forecast
+from hindsheet.workbook.assembly import Report, refuse_if_too_large
 from hindsheet.workbook.sheets.naming import Headings
 
 if TYPE_CHECKING:
@@ -59,22 +59,22 @@ class Result:
     def holdout(self) -> "DataFrame":
         """series, date, actual, and each method's backtest forecast."""
         backtest = self._analysis.model.backtest
-        flat = Flat(self._analysis, backtest.period)
-        forecasts = {name: flat.of(contender.forecast) for name, contender in self._contenders.items()}
+        long = LongTable(self._analysis, backtest.period)
+        forecasts = {name: long.of(contender.forecast) for name, contender in self._contenders.items()}
         return _frame(
-            {"series": self._names[flat.series], "date": flat.dates, "actual": flat.of(backtest.actual)}
+            {"series": self._names[long.series], "date": long.dates, "actual": long.of(backtest.actual)}
             | forecasts
         )
 
     @cached_property
     def forecast(self) -> "DataFrame":
         """series, date, forecast, low, high, and each method's forward forecast."""
-        flat, outlook = flat_forecast(self._analysis), self._analysis.model.outlook
+        long, outlook = long_forecast(self._analysis), self._analysis.model.outlook
         chosen = {
-            column.label.lower(): flat.of(column) for column in (outlook.forecast, outlook.low, outlook.high)
+            column.label.lower(): long.of(column) for column in (outlook.forecast, outlook.low, outlook.high)
         }
-        methods = {column.label: flat.of(column) for column in outlook.methods}
-        return _frame({"series": self._names[flat.series], "date": flat.dates} | chosen | methods)
+        methods = {column.label: long.of(column) for column in outlook.methods}
+        return _frame({"series": self._names[long.series], "date": long.dates} | chosen | methods)
 
     @cached_property
     def summary(self) -> "DataFrame":
@@ -84,7 +84,7 @@ class Result:
     @cached_property
     def verdict(self) -> list[str]:
         """The Summary sheet's sentences, for the series that the workbook opens on."""
-        return self._workbook.sentences()
+        return self._report.sentences()
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. An undefined score is None."""
@@ -126,21 +126,21 @@ class Result:
         """Print the accuracy table and the verdict."""
         from hindsheet.terminal import show
 
-        show(self._workbook)
+        show(self._report)
 
     def __repr__(self) -> str:
         from hindsheet.terminal import as_plain_text
 
-        return as_plain_text(self._workbook)
+        return as_plain_text(self._report)
 
     def _repr_html_(self) -> str:
         from hindsheet.terminal import as_html
 
-        return as_html(self._workbook)
+        return as_html(self._report)
 
     @cached_property
-    def _workbook(self) -> Workbook:
-        return Workbook(self._analysis)
+    def _report(self) -> Report:
+        return Report(self._analysis)
 
     @cached_property
     def _contenders(self) -> dict[str, Contender]:
@@ -183,26 +183,26 @@ class Result:
 
     def _xlsx(self) -> bytes:
         refuse_if_too_large(self._analysis)
-        return self._workbook.content
+        return self._report.content
 
     def _forecast_csv(self) -> bytes:
         analysis, outlook = self._analysis, self._analysis.model.outlook
-        flat, keys = flat_forecast(analysis), analysis.history.shown_keys
+        long, keys = long_forecast(analysis), analysis.history.shown_keys
         figures = (outlook.forecast, outlook.low, outlook.high)
         fixed = ["date", "period", "method", *(column.label.lower() for column in figures), "remark"]
         headings = Headings(["series", *fixed])
         shown_keys = {headings.add(key): words for key, words in keys.items()}
         texts = [
-            np.array(list(map(_inert, words)), object)[flat.series]
+            np.array(list(map(_inert, words)), object)[long.series]
             for words in (analysis.history.names, *shown_keys.values())
         ]
-        rest = [flat.dates.astype(str), flat.labels, analysis[outlook.method][flat.series]]
-        remarks = np.array(self._remarks, object)[flat.series]
+        rest = [long.dates.astype(str), long.labels, analysis[outlook.method][long.series]]
+        remarks = np.array(self._remarks, object)[long.series]
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["series", *map(_inert, shown_keys), *fixed])
         writer.writerows(
-            zip(*texts, *rest, *(_plain(flat.of(column)) for column in figures), remarks, strict=True)
+            zip(*texts, *rest, *(_plain(long.of(column)) for column in figures), remarks, strict=True)
         )
         # Without the byte-order mark, Excel on Windows garbles accents.
         return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")

@@ -11,14 +11,14 @@ from rich.text import Text
 
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import NOT_AVAILABLE
-from hindsheet.workbook.assembly import Workbook
+from hindsheet.workbook.assembly import Report
 from hindsheet.workbook.sheets.naming import one_line
 from hindsheet.workbook.sheets.portfolio_summary import pooled_verdict
 
 
-def _accuracy(workbook: Workbook) -> list[list[str]]:
+def _accuracy(report: Report) -> list[list[str]]:
     """A row per method, under a header, for the series that the workbook opens on."""
-    book, value = workbook.book, workbook.book.evaluation.scalar
+    book, value = report.book, report.book.evaluation.scalar
     backtest, winner = book.model.backtest, value(book.model.selection.recommended)
     kinds = {name: METRICS[name].kind for name in book.analysis.metrics if METRICS[name].kind != "square"}
     places = max(0, int(book.evaluation.numbers(book.places)[0]))
@@ -37,25 +37,25 @@ def _figure(score: object, decimals: int) -> str:
     return f"{score:z,.{decimals}f}" if isinstance(score, float) and np.isfinite(score) else NOT_AVAILABLE
 
 
-def _blocks(workbook: Workbook) -> list[str | list[list[str]]]:
+def _blocks(report: Report) -> list[str | list[list[str]]]:
     """Paragraphs and tables, in reading order."""
-    book = workbook.book
+    book = report.book
     blocks: list[str | list[list[str]]] = [one_line(note) for note in book.history.notes]
     name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
-        pooled = workbook.pooled
+        pooled = report.pooled
         rows = [
             [method, f"{p.series:,}", _figure(p.wape, 2), _figure(p.bias, 2)] for method, p in pooled.items()
         ]
         blocks += [[["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows], pooled_verdict(book, pooled), ""]
         blocks.append(f"The workbook opens on {name}:")
-    return [*blocks, _accuracy(workbook), *workbook.sentences()]
+    return [*blocks, _accuracy(report), *report.sentences()]
 
 
-def show(workbook: Workbook, console: Console | None = None) -> None:
+def show(report: Report, console: Console | None = None) -> None:
     """Everything goes through Text, so that no name is read as markup."""
     console = console or Console()
-    for block in _blocks(workbook):
+    for block in _blocks(report):
         if isinstance(block, str):
             console.print(Text(block))
             continue
@@ -68,13 +68,13 @@ def show(workbook: Workbook, console: Console | None = None) -> None:
         console.print(table)
 
 
-def as_plain_text(workbook: Workbook) -> str:
+def as_plain_text(report: Report) -> str:
     text = StringIO()
-    show(workbook, Console(file=text, width=110, color_system=None, force_jupyter=False))
+    show(report, Console(file=text, width=110, color_system=None, force_jupyter=False))
     return text.getvalue().rstrip()
 
 
-def as_html(workbook: Workbook) -> str:
+def as_html(report: Report) -> str:
     def row(cells: list[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
@@ -82,5 +82,5 @@ def as_html(workbook: Workbook) -> str:
         f"<p>{escape(block)}</p>"
         if isinstance(block, str)
         else f"<table>{row(block[0], 'th')}{''.join(row(cells, 'td') for cells in block[1:])}</table>"
-        for block in _blocks(workbook)
+        for block in _blocks(report)
     )

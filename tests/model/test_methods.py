@@ -52,7 +52,7 @@ def test_each_ets_candidate_matches_statsmodels_from_the_same_start(sample):
     def first(label):
         return next(at for at, row in enumerate(rows) if str(row[0]).startswith(label))
 
-    header, top = rows[first("Periods ahead") + 14], first("Starting values") + 1
+    header, top = rows[first("Period")], first("Starting values") + 1
     for lane in range(1, 13):
         alpha, beta, gamma = (rows[first(label)][lane] for label in ("Alpha", "Trend gain", "Season gain"))
         error, level, trend, swing = (

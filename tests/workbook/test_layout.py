@@ -13,8 +13,8 @@ from support.lint import parts_of
 
 import hindsheet
 from hindsheet.formula.functions import ABS, AVERAGE, MAX
-from hindsheet.model import methods, metrics
-from hindsheet.model.fit import Forecast
+from hindsheet.model import methods
+from hindsheet.model.scoring import metrics
 from hindsheet.model.workings import where_known
 
 METHODS = ["Baseline", "MA3", "Linear", "ETS", "Seasonal", "Theta", "Damped", "Blend"]
@@ -162,8 +162,8 @@ def test_the_same_input_gives_the_same_bytes_in_a_buffer_too(sample):
 
 
 def test_one_record_adds_a_method_or_a_metric_everywhere(monkeypatch, tmp_path):
-    def mean(fit):
-        return Forecast(can_run=fit.count >= 1, value=AVERAGE(fit.readable(fit.series.actual)))
+    def mean(train, _work):
+        return methods.Forecast(can_run=train.count >= 1, value=AVERAGE(train.actuals))
 
     def worst(test):
         return MAX(where_known(test.actual, ABS(test.error)))

@@ -186,7 +186,7 @@ class Cell(Source):
     def __init__(
         self,
         label: str,
-        content: Expr | Scalar | Sequence[float] = None,
+        content: Expr | Value | Scalar | Sequence[float] = None,
         kind: Kind = "amount",
         *,
         name: str = "",
@@ -196,6 +196,8 @@ class Cell(Source):
         self.name = name
         if isinstance(content, Expr):
             self._set_formula(content)
+        elif isinstance(content, Value):
+            self.data = content
         elif isinstance(content, Sequence) and not isinstance(content, str):
             self.lanes = len(content)
             self.data = from_scalars(content, (1, 1, -1, 1))
@@ -214,7 +216,7 @@ class Column(Source):
         self,
         frame: Frame,
         label: str,
-        content: Expr | Sequence[Scalar] | None = None,
+        content: Expr | Value | Sequence[Scalar] | None = None,
         kind: Kind = "amount",
         *,
         lanes: int = 1,
@@ -227,6 +229,8 @@ class Column(Source):
         """The columns that it is worked out with row by row, in their order within a row."""
         if isinstance(content, Expr):
             self._set_formula(content)
+        elif isinstance(content, Value):
+            self.data = content
         elif content is not None:
             self.data = from_scalars(content, (1, frame.rows, 1, 1))
 

@@ -1,6 +1,6 @@
 """One series on its calendar, and its split into training and test periods."""
 
-from hindsheet.formula.expressions import Column, Expr, Frame, Operand
+from hindsheet.formula.expressions import Column, Expr, Operand, Source
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -9,7 +9,6 @@ from hindsheet.formula.functions import (
     COUNT,
     IF,
     IFERROR,
-    INDEX,
     INT,
     ISNUMBER,
     MAX,
@@ -18,8 +17,8 @@ from hindsheet.formula.functions import (
     STDEV,
     SUM,
 )
-from hindsheet.model.inputs import Inputs
-from hindsheet.model.shape import Shape
+from hindsheet.model.given import Given
+from hindsheet.model.timeline import Timeline
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
 TRAIN, TEST, NO_DATA = "Train", "Test", "No data"
@@ -31,28 +30,18 @@ ALL_ZERO = "Every value is zero"
 
 
 class Series:
-    def __init__(self, shape: Shape, inputs: Inputs) -> None:
-        self.shape = shape
-        self.inputs = inputs
-        self._lay_out_calendar()
+    def __init__(self, timeline: Timeline, given: Given) -> None:
+        self.timeline, self.shape = timeline, timeline.shape
+        self.given, self.inputs = given, given.inputs
+        self.number, self.actual, self.frame = given.number, given.actual, given.number.frame
         self.work = Workings("Scoring", "The series and its split")
-        self.frame = Frame(shape.rows)
-        self.number = Column(self.frame, "Period", range(1, shape.rows + 1), "count")
-        self.label = Column(self.frame, "Label", self.labels[: shape.rows], "text")
-        self.actual = Column(self.frame, "Actual")
-        self.compared = {name: Column(self.frame, name) for name in shape.compared}
+        labels = timeline.labels[: self.frame.rows] if timeline.start is None else self.label_of(self.number)
+        self.label = Column(self.frame, "Label", labels, "text")
         self._measure()
         self._split()
         self._classify_demand()
-
-    def _lay_out_calendar(self) -> None:
-        work = self.calendar_work = Workings("Calendar", "Periods, on past the last spare row")
-        frame, calendar = Frame(self.shape.calendar_rows), self.shape.calendar
-        self.labels = calendar.labels(frame.rows)
-        self.calendar_number = work.counter(frame, "Period")
-        self.calendar_label = work.column(frame, "Label", self.labels, "text")
-        months = calendar.months(frame.rows).tolist()
-        self.calendar_month = work.column(frame, "Months since January of year 0", months, "count")
+        self.results: list[Source] = [self.count, self.first, self.last, self.total, self.test]
+        self.results += [self.obstacle, self.demand_type]
 
     def _measure(self) -> None:
         cell, actuals, numbers = self.work.cell, self.actual.all, self.number.all
@@ -69,7 +58,7 @@ class Series:
 
     def _split(self) -> None:
         cell, typed, shape = self.work.cell, self.inputs.test_periods, self.shape
-        usual = MIN(shape.pace.usual_test, INT((self.last - self.first + 1) / 3))
+        usual = MIN(shape.frequency.usual_test, INT((self.last - self.first + 1) / 3))
         self.test_wanted = cell(
             "Test periods asked for",
             MEDIAN(1, IF(ISNUMBER(typed), INT(typed), usual), shape.test_rows),
@@ -114,7 +103,7 @@ class Series:
         return where(ISNUMBER(self.actual.all) * (self.number.all <= last), result)
 
     def label_of(self, period: Expr) -> Expr:
-        return INDEX(self.calendar_label.all, period)
+        return self.timeline.label_of(period)
 
     def tied_with(self, best: Expr, power: int = 1) -> Expr:
         """The largest score that still ties with `best`, for scores in the data's unit to that power."""

@@ -6,19 +6,21 @@ from typing import NamedTuple
 from hindsheet.reading import Calendar
 
 
-class Pace(NamedTuple):
+class Frequency(NamedTuple):
     noun: str
     usual_test: int
     most_in_a_year: int
     blank_rows: int
+    window: int
+    """How many of the latest periods a fit reads."""
 
 
-PACES = {
-    "daily": Pace("day", 28, 366, 1096),
-    "weekly": Pace("week", 13, 53, 260),
-    "monthly": Pace("month", 12, 13, 120),
-    "quarterly": Pace("quarter", 4, 4, 60),
-    "yearly": Pace("year", 3, 1, 40),
+FREQUENCIES = {
+    "daily": Frequency("day", 28, 366, 1096, 96),
+    "weekly": Frequency("week", 13, 53, 260, 208),
+    "monthly": Frequency("month", 12, 13, 120, 96),
+    "quarterly": Frequency("quarter", 4, 4, 60, 96),
+    "yearly": Frequency("year", 3, 1, 40, 96),
 }
 
 
@@ -32,14 +34,19 @@ class Shape:
     compared: tuple[str, ...] = ()
 
     @property
-    def pace(self) -> Pace:
-        return PACES[self.calendar.frequency]
+    def frequency(self) -> Frequency:
+        return FREQUENCIES[self.calendar.frequency]
 
     @property
     def season(self) -> int:
+        """The length of the shortest season that is fitted: the week for days, otherwise the year."""
         return self.calendar.season
+
+    @property
+    def window_rows(self) -> int:
+        return min(self.rows, self.frequency.window)
 
     @property
     def calendar_rows(self) -> int:
         """Enough to name every forecast period, and to find the end of its year."""
-        return self.rows + max(self.horizon, self.test_rows) + self.pace.most_in_a_year
+        return self.rows + max(self.horizon, self.test_rows) + self.frequency.most_in_a_year

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind, Operand, Source
 from hindsheet.formula.functions import AVERAGE, IF, ISNUMBER
-from hindsheet.formula.values import Scalar
+from hindsheet.formula.values import Scalar, Value
 
 NOT_AVAILABLE = "n/a"
 AUTO, YES, NO = "Auto", "Yes", "No"
@@ -24,7 +24,7 @@ class Workings:
     def cell(
         self,
         label: str,
-        content: Expr | Scalar | Sequence[float],
+        content: Expr | Value | Scalar | Sequence[float],
         kind: Kind = "amount",
         *,
         name: str = "",
@@ -36,7 +36,7 @@ class Workings:
         self,
         frame: Frame,
         label: str,
-        content: Expr | Sequence[Scalar] | None = None,
+        content: Expr | Value | Sequence[Scalar] | None = None,
         kind: Kind = "amount",
         *,
         lanes: int = 1,

@@ -9,10 +9,10 @@ from hindsheet.errors import InputError
 from hindsheet.formula.expressions import Cell, Source
 from hindsheet.formula.functions import OR
 from hindsheet.formula.values import Array
+from hindsheet.model.given import Given, unfilled
 from hindsheet.model.inputs import Inputs
 from hindsheet.model.methods import METHODS
-from hindsheet.model.model import Model
-from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.model.model import Model, shown_metrics
 from hindsheet.model.series import (
     FEWEST_TRAINING_VALUES,
     FEWEST_VALUES,
@@ -20,7 +20,8 @@ from hindsheet.model.series import (
     TOO_SHORT,
     Series,
 )
-from hindsheet.model.shape import PACES, Shape
+from hindsheet.model.shape import FREQUENCIES, Shape
+from hindsheet.model.timeline import Timeline
 from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
 from hindsheet.portfolio.sums import total_name
 from hindsheet.reading import History
@@ -39,15 +40,15 @@ class Analysis:
         self.settings = settings
         self.progress = progress
         self._asked_series = opens_on
-        pace = PACES[history.calendar.frequency]
+        frequency = FREQUENCIES[history.calendar.frequency]
         filled = history.values.shape[1]
         self.is_blank = filled == 0
-        room = pace.blank_rows if self.is_blank else filled + max(SPARE_ROWS, pace.usual_test)
+        room = frequency.blank_rows if self.is_blank else filled + max(SPARE_ROWS, frequency.usual_test)
         self.shape = Shape(
             history.calendar,
             rows=max([room, *(values.shape[1] for values in history.compared.values())]),
-            test_rows=settings.holdout or pace.usual_test,
-            horizon=settings.horizon or pace.usual_test,
+            test_rows=settings.holdout or frequency.usual_test,
+            horizon=settings.horizon or frequency.usual_test,
             compared=tuple(history.compared),
         )
         self.actuals = self._padded(history.values)
@@ -65,16 +66,23 @@ class Analysis:
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        """Those that are shown, which include one that is named for the ranking."""
-        shown, ranking = self.settings.metrics or tuple(METRICS), self.settings.metric
-        return (*shown, ranking) if ranking in METRICS.keys() - shown else shown
+        return shown_metrics(self.settings)
 
     @cached_property
     def model(self) -> Model:
-        return self.new_model()
+        """The one that is run for every series."""
+        return self.model_of(self._unfilled_series())
 
-    def new_model(self) -> Model:
-        return Model(self._new_series(), self._methods, asked_by_name=bool(self.settings.methods))
+    def model_of(self, series: Series) -> Model:
+        return Model(series, self.settings, self._methods)
+
+    def new_inputs(self) -> Inputs:
+        return Inputs(replace(self.settings, holdout=self.holdout))
+
+    def values_for(self, given: Given) -> dict[Source, Array]:
+        """What each series gives the model: a row per series, or one row for all."""
+        values: dict[Source, Array] = {given.actual: self.actuals}
+        return values | {given.compared[name]: figures for name, figures in self.compared.items()}
 
     def __getitem__(self, source: Source) -> Array:
         return self._results[source]
@@ -95,15 +103,15 @@ class Analysis:
         volumes: Array = np.nansum(np.abs(self.actuals), axis=1)
         return volumes
 
-    def _new_series(self) -> Series:
-        return Series(self.shape, Inputs(replace(self.settings, holdout=self.holdout)))
+    def _unfilled_series(self) -> Series:
+        return Series(Timeline(self.shape), unfilled(self.shape, self.new_inputs()))
 
     def _padded(self, values: Array) -> Array:
         return np.pad(values, ((0, 0), (0, self.shape.rows - values.shape[1])), constant_values=np.nan)
 
     def _survey(self) -> None:
         """Settles what the layout depends on: the length of the test, and which methods get a column."""
-        series = self._new_series()
+        series = self._unfilled_series()
         optional = {} if self.settings.methods else {m.name: m.suits for m in METHODS.values() if m.suits}
         suits = {name: Cell(name, 1 * test(series), "count") for name, test in optional.items()}
         wanted = [series.test_wanted, series.obstacle, series.count, *suits.values()]
@@ -117,13 +125,9 @@ class Analysis:
             self.shape = replace(self.shape, test_rows=self.holdout)
 
     def _refuse_if_none_can_run(self) -> None:
-        fit = self.model.outlook.fit
-        runs = Cell(
-            "Some method runs",
-            1 * OR(*(fit.forecast(METHODS[name].forecaster).can_run for name in self._methods)),
-            "count",
-        )
-        if not evaluate_all(self.shape, {fit.series.actual: self.actuals}, [runs])[runs].any():
+        forecasts = self.model.outlook.fit.forecasts
+        runs = Cell("Some method runs", 1 * OR(*(forecasts[name].can_run for name in self._methods)), "count")
+        if not evaluate_all(self.shape, self.values_for(self.model.series.given), [runs])[runs].any():
             raise InputError(
                 f"{' and '.join(self._methods)} cannot run on this history. Pass other --methods."
             )
@@ -140,30 +144,4 @@ class Analysis:
     @cached_property
     def _results(self) -> dict[Source, Array]:
         model = self.model
-        series, backtest, selection, outlook = model.series, model.backtest, model.selection, model.outlook
-        contenders = backtest.methods + backtest.compared
-        wanted: list[Source] = [
-            *(series.count, series.first, series.last, series.total, series.test),
-            *(series.obstacle, series.demand_type, backtest.count, backtest.zeros),
-            *(backtest.period, backtest.actual, *(contender.forecast for contender in contenders)),
-            *(cell for contender in contenders for cell in contender.scores.values()),
-            *(
-                selection.recommended,
-                selection.metric,
-                selection.band,
-                selection.forecast,
-                selection.best_naive,
-            ),
-            *(*selection.scores.values(), model.diagnosis.pattern),
-            *(
-                outlook.period,
-                outlook.method,
-                outlook.forecast,
-                outlook.low,
-                outlook.high,
-                *outlook.methods,
-            ),
-        ]
-        given: dict[Source, Array] = {series.actual: self.actuals}
-        given |= {series.compared[name]: values for name, values in self.compared.items()}
-        return evaluate_all(self.shape, given, wanted, self.progress)
+        return evaluate_all(self.shape, self.values_for(model.series.given), model.results, self.progress)

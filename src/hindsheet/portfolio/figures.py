@@ -74,7 +74,7 @@ class Portfolio:
         for index in np.flatnonzero(dead):
             remarks[index].append("No demand in the test periods")
         for index in np.flatnonzero((last > 0) & (last < last.max())):
-            remarks[index].append(f"Ends early, in {series.labels[last[index] - 1]}")
+            remarks[index].append(f"Ends early, in {series.timeline.labels[last[index] - 1]}")
         return ["; ".join(parts) for parts in remarks]
 
     def groupings(self) -> Iterator[tuple[str, dict[str, Array]]]:

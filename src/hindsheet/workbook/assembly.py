@@ -46,7 +46,9 @@ def refuse_if_too_large(analysis: Analysis) -> None:
         )
 
 
-class Workbook:
+class Report:
+    """What is said of one analysis: in sentences for a terminal, and as the bytes of a workbook."""
+
     def __init__(self, analysis: Analysis) -> None:
         self.book = Book(analysis)
         self.words = Words(self.book)
@@ -78,7 +80,6 @@ class Workbook:
     @cached_property
     def content(self) -> bytes:
         book = self.book
-        book.audit.snapshots.take(book.evaluation)
         theme = Theme(book.settings.font, book.settings.colours, book.decimals)
         return write_book(
             self._pages(), theme, self.book.evaluation, book.settings.title, book.analysis.progress
@@ -105,6 +106,6 @@ class Workbook:
             pages.append(lags(book))
         pages.append(about(book))
         placed = {source for page in pages for source in page.places}
-        groups = [*book.model.workings, book.entries.work, book.audit.work, words.work]
+        groups = [*book.model.workings, book.wiring.work, book.audit.work, words.work]
         groups += [] if analysis.is_blank else [book.audit.snapshots.work]
         return [*pages, *workings_pages(book, groups, placed), charts.page]

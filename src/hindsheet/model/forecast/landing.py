@@ -12,7 +12,7 @@ class Landing:
         series = outlook.series
         self.work = Workings("Fit_Range", "The year's landing")
         cell = self.work.cell
-        months, numbers = series.calendar_month.all, series.calendar_number.all
+        months, numbers = series.timeline.month.all, series.timeline.number.all
         month = cell("Month of the first forecast period", INDEX(months, series.last + 1), "count")
         into_year = IFERROR(MOD(month - (series.inputs.fiscal_start - 1), 12), MOD(month, 12))
         opens = cell("Month in which its fiscal year opens", month - into_year, "count")
@@ -29,7 +29,7 @@ class Landing:
         self.forecast = cell("Forecast for the rest", SUM(rest), name="Year_Forecast")
         beyond = MAX(0, self.last - series.last - series.shape.horizon)
         self.beyond = cell("Periods of the year beyond the horizon", beyond, "count")
-        # A part of a year is not a landing.
+        # Shown only if the forecast reaches the year's end.
         whole = AND(outlook.chosen > 0, self.beyond.eq(0))
         self.total = cell(
             "Landing", IF(whole, self.actuals + self.forecast, NOT_AVAILABLE), name="Year_Landing"

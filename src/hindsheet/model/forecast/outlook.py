@@ -1,8 +1,6 @@
 """The forward forecast: every method refitted on all actuals, the chosen one, and its range."""
 
-from collections.abc import Mapping
-
-from hindsheet.formula.expressions import Column, Expr, Frame, Position, recur
+from hindsheet.formula.expressions import Column, Expr, Frame, Position, Source, recur
 from hindsheet.formula.functions import (
     AND,
     CASES,
@@ -18,9 +16,8 @@ from hindsheet.formula.functions import (
     SUM,
     TINV,
 )
-from hindsheet.model.fit import Fit
-from hindsheet.model.methods import SAFE_CHOICE, Method
-from hindsheet.model.scoring.backtest import forecast_column
+from hindsheet.model.fit import Entrants, Fit
+from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.scoring.selection import Selection, picked
 from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, mean_change, where, where_known
 
@@ -28,22 +25,24 @@ COVERAGE = 80
 
 
 class Outlook:
-    def __init__(self, selection: Selection, methods: Mapping[Method, Expr | None]) -> None:
+    def __init__(self, selection: Selection, methods: Entrants) -> None:
         self.selection = selection
         self.series = series = selection.series
         self.work = Workings("Fit_Range", "The chosen forecast and its range")
         self.frame = frame = Frame(series.shape.horizon)
         self.period = Column(frame, "Period", where(series.count > 0, series.last + Position(frame)), "count")
         self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
-        self.fit = Fit(series, "Forward fit, on all actuals", series.last, self.period)
-        self.methods = [forecast_column(self.fit, method, condition) for method, condition in methods.items()]
-        self.ahead = self.fit.steps_ahead(self.work)
+        self.fit = Fit(series, "Forward fit, on all actuals", series.last, self.period, methods)
+        self.methods = self.fit.columns
+        self.ahead = self.fit.training.window.ahead
         self._choose()
         reach = self._reach()
         self.low = self._figure("Low", MAX(self.fit.floor, self.forecast - reach))
         self.high = self._figure("High", self.forecast + reach)
         total = IF(self.chosen > 0, SUM(self.forecast.all), NOT_AVAILABLE)
         self.total = self.work.cell("Total over the horizon", total, name="Forecast_Total")
+        self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
+        self.results += self.methods
 
     def _figure(self, label: str, formula: Expr) -> Column:
         return Column(self.frame, label, where_known(self.period, IFERROR(formula, NOT_AVAILABLE)))
@@ -77,14 +76,15 @@ class Outlook:
 
     def _mean_squared_change(self, lag: Expr) -> Expr:
         """How far the series has moved in `lag` periods, with its season removed."""
-        window = self.fit.window
-        change = mean_change(window.adjusted, lag, window.length, lambda moved: moved**2)
-        allowed = change * window.season.optimism if window.season else change
+        window, effects = self.fit.training.window, self.fit.training.effects
+        change = mean_change(effects.adjusted, lag, window.length, lambda moved: moved**2)
+        allowed = change * effects.season.optimism if effects.season else change
         return IF(window.length > lag, IFERROR(allowed, 0), 0)
 
     def _reach(self) -> Column:
         """One test period flatters its winner, so the history's own movement counts as much as the test."""
-        work, frame, window, tested = self.work, self.frame, self.fit.window, self.selection.backtest.count
+        work, frame, tested = self.work, self.frame, self.selection.backtest.count
+        window = self.fit.training.window
         longest = work.cell("Longest lag measured", MAX(1, INT(window.length / 2)), "count")
         lag = work.column(frame, "Lag measured", MIN(self.ahead, longest), "count")
         moved = work.column(frame, "Mean squared change", self._mean_squared_change(lag), "square")
@@ -99,7 +99,7 @@ class Outlook:
         )
         scaled = IF(usual > self.series.noise**2, mse * history / usual, mse)
         test = work.column(frame, "Variance from the test", IF(ISNUMBER(mse), scaled, history), "square")
-        variance = (history + test) / 2 * window.seasonal_scale(self.ahead) ** 2
+        variance = (history + test) / 2 * self.fit.training.effects.scale**2
         for method in self.methods:
             if method.label == SAFE_CHOICE:
                 apart = IFERROR(self.forecast + self.adjustment - method, 0)

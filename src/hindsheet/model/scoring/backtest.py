@@ -1,11 +1,10 @@
 """Every method's forecast of the test periods, made from the training periods alone, and its scores."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Span
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Source, Span
 from hindsheet.formula.functions import (
     ABS,
-    AND,
     COUNT,
     FORECAST_ETS,
     IF,
@@ -15,10 +14,9 @@ from hindsheet.formula.functions import (
     MAX,
     MIN,
 )
-from hindsheet.model.fit import Fit, Forecast
-from hindsheet.model.methods import Method
+from hindsheet.model.fit import Entrants, Fit
 from hindsheet.model.scoring.metrics import METRICS, Test
-from hindsheet.model.series import TRAIN, Series
+from hindsheet.model.series import Series
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where, where_known
 
 Scores = dict[str, Cell]
@@ -35,8 +33,8 @@ class Contender:
 
 
 class Backtest:
-    def __init__(self, series: Series, methods: Mapping[Method, Expr | None]) -> None:
-        """`methods` gives each method with the condition, if any, on which it takes part."""
+    def __init__(self, series: Series, methods: Entrants, shown: Sequence[str], *, excel_ets: bool) -> None:
+        """`shown` names the metrics of the accuracy table."""
         self.series = series
         self.work = work = Workings("Scoring", "Scores")
         self.frame = frame = Frame(series.shape.test_rows)
@@ -44,21 +42,24 @@ class Backtest:
         self.period = Column(frame, "Period", where(step <= series.test, series.training + step), "count")
         self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
         self.actual = Column(frame, "Actual", self._looked_up(series.actual, ""))
-        self.fit = Fit(series, "Backtest fit", series.training, self.period, series.role.all.eq(TRAIN))
-        self.methods = [
-            Contender(
-                method.name, forecast_column(self.fit, method, condition, floored=method.floored_in_test)
-            )
-            for method, condition in methods.items()
-        ]
-        self.compared = [self._typed(name, column) for name, column in series.compared.items()]
+        self.fit = Fit(series, "Backtest fit", series.training, self.period, methods)
+        self.methods = [Contender(column.label, column) for column in self.fit.columns]
+        self.compared = [self._typed(name, column) for name, column in series.given.compared.items()]
+        spare = series.given.own_forecast
+        self.own = self.compared if spare is None else [self._typed(spare.label, spare)]
+        """The user's forecasts. The spare column is scored beside the accuracy table rather than in it."""
+        self.excel_ets = self._excel_ets() if excel_ets else None
 
         self.count = work.cell("Test periods with an actual", COUNT(self.actual.all), "count")
         self.zeros = work.cell("Of those, zeros", COUNT(where(self.actual.all.eq(0), 1)), "count")
         self.naive_error = self._naive_error()
-        self.score(*self.methods, *self.compared)
+        self._score(*self.methods, *self.own, *filter(None, [self.excel_ets]))
+        self.extremes = {name: self._extremes(name) for name in shown}
+        self.results: list[Source] = [self.count, self.zeros, self.period, self.actual]
+        for contender in self.methods + self.compared:
+            self.results += [contender.forecast, *contender.scores.values()]
 
-    def score(self, *contenders: Contender) -> None:
+    def _score(self, *contenders: Contender) -> None:
         for metric in METRICS.values():
             for contender in contenders:
                 formula = metric.of(Test(self.actual.all, contender.forecast.all, self.naive_error))
@@ -66,7 +67,7 @@ class Backtest:
                     f"{metric.name}, {contender.name}", formula, metric.kind
                 )
 
-    def extremes(self, name: str) -> tuple[Cell, Cell]:
+    def _extremes(self, name: str) -> tuple[Cell, Cell]:
         """The absolute scores up to which a contender is the best, and from which it is the worst."""
         metric = METRICS[name]
         scores = Span([contender.scores[name] for contender in self.methods + self.compared])
@@ -80,26 +81,17 @@ class Backtest:
             self.work.cell(f"{name} that ties for worst", worst, metric.kind, name=f"Worst_{name}"),
         )
 
-    def own_forecast(self, name: str, typed: Column) -> Contender:
-        """A forecast that is scored beside the accuracy table rather than in it."""
-        contender = self._typed(name, typed)
-        self.score(contender)
-        return contender
-
-    def excel_ets(self) -> Contender:
+    def _excel_ets(self) -> Contender:
         """The spreadsheet's own forecast. Its value is unknown here, so nothing may depend on it."""
         series = self.series
-        training = [
-            column.between(series.first, self.fit.latest) for column in (series.actual, series.number)
-        ]
-        season = self.fit.window.season
+        window, season = self.fit.training.window, self.fit.training.effects.season
+        latest = window.start + window.length - 1
+        training = [column.between(series.first, latest) for column in (series.actual, series.number)]
         length = IF(season.is_on, season.length, 0) if season else 0
         formula = where_known(
             self.period, IFERROR(FORECAST_ETS(self.period, *training, length), NOT_AVAILABLE)
         )
-        contender = Contender("Excel_ETS", Column(self.frame, "Excel_ETS", formula))
-        self.score(contender)
-        return contender
+        return Contender("Excel_ETS", Column(self.frame, "Excel_ETS", formula))
 
     def _typed(self, name: str, typed: Column) -> Contender:
         return Contender(name, self.work.column(self.frame, name, self._looked_up(typed, NOT_AVAILABLE)))
@@ -114,10 +106,3 @@ class Backtest:
         change = mean_change(series.actual, lag, cut, ABS)
         mean = self.work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
         return self.work.cell("The same, unless it is mere rounding", IF(mean > series.noise, mean, 0))
-
-
-def forecast_column(fit: Fit, method: Method, condition: Expr | None, *, floored: bool = True) -> Column:
-    forecast = fit.forecast(method.forecaster)
-    if condition is not None:
-        forecast = Forecast(AND(condition, forecast.can_run), forecast.value)
-    return Column(fit.period.frame, method.name, fit.shown(forecast, floored=floored))

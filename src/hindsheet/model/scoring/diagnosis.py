@@ -1,6 +1,6 @@
 """Names the pattern in the winner's errors. Each test allows for how few periods there are."""
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Source
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -44,6 +44,7 @@ class Diagnosis:
             otherwise=RANDOM,
         )
         self.pattern = work.cell("Error_Pattern", pattern, "text", name="Error_Pattern")
+        self.results: list[Source] = [self.pattern]
 
     def _false_alarms(self, pattern: str, share: float) -> Cell:
         return self.work.cell(f"Chance of seeing {pattern} in plain noise", share, "ratio")

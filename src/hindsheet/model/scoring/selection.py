@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame, Operand, Span
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame, Operand, Source, Span
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -44,6 +44,8 @@ class Selection:
         missed = IFERROR(backtest.actual - self.forecast, "")
         self.error = self.work.column(backtest.frame, "Actual − Forecast", missed)
         self._weigh_lead()
+        self.results: list[Source] = [self.recommended, self.metric, self.band, self.forecast]
+        self.results += [self.best_naive, *self.scores.values()]
 
     def _spans(self) -> dict[str, Span]:
         return {name: Span([method.scores[name] for method in self.backtest.methods]) for name in METRICS}

@@ -26,20 +26,20 @@ from hindsheet.model.series import Series
 from hindsheet.model.workings import NOT_AVAILABLE, Workings
 from hindsheet.reading import History
 from hindsheet.workbook.live.checks import Check, check, entry_checks, model_checks
-from hindsheet.workbook.live.entries import Entries
 from hindsheet.workbook.live.grid import Grid
+from hindsheet.workbook.live.wiring import Wiring
 
 
 class Audit:
-    def __init__(self, model: Model, entries: Entries, history: History) -> None:
-        series, grids = model.series, entries.grids
+    def __init__(self, model: Model, wiring: Wiring, history: History) -> None:
+        series, grids = model.series, wiring.grids
         self.work = Workings("Scoring", "Checks")
         self.snapshots = Snapshots(
             [(grid.figures, grid.number) for grid in grids] or [(series.actual, series.number)],
             series.inputs.all if grids else [series.inputs.test_periods, series.inputs.metric],
         )
-        self.tie_out = Reconciliation(history, entries.typed[0], self.work)
-        self.checks = [*entry_checks(entries), *model_checks(model, self.work), self.tie_out.check]
+        self.tie_out = Reconciliation(history, wiring.typed[0], self.work)
+        self.checks = [*entry_checks(wiring), *model_checks(model, self.work), self.tie_out.check]
         if grids and grids[0].total is not None:
             self.checks.append(self._total_is_whole(grids[0], series))
         if grids:
@@ -71,20 +71,16 @@ class Snapshots:
 
     def __init__(self, watched: list[tuple[Column, Column]], settings: Sequence[Cell]) -> None:
         self.work = Workings("Snapshot_Check", "Fingerprints of the data, now and when built")
-        self._kept: dict[Cell, Cell] = {}
         unchanged = AND(*(self._unchanged(*pair) for pair in watched))
         self.are_current = self.work.cell(
             "The snapshots match the data", unchanged, "flag", name="Snapshots_Current"
         )
 
-        for setting in settings:
-            self._kept[self.work.cell(f"{setting.name} when built", None, setting.kind)] = setting
-        same = AND(*(kept.eq(live) for kept, live in self._kept.items() if live in settings))
+        same = AND(*(self._as_built(f"{cell.name} when built", cell).eq(cell) for cell in settings))
         self.same_settings = self.work.cell("The settings are as built", IFERROR(same, False), "flag")
 
-    def take(self, evaluation: Evaluation) -> None:
-        for kept, live in self._kept.items():
-            kept.data = evaluation.value(live)
+    def _as_built(self, label: str, live: Cell) -> Cell:
+        return self.work.cell(label, Evaluation().value(live), live.kind, lanes=live.lanes)
 
     def _unchanged(self, figures: Column, weights: Column) -> Cell:
         cell, name, lanes = self.work.cell, figures.label, figures.lanes
@@ -94,10 +90,9 @@ class Snapshots:
             "square",
             lanes=lanes,
         )
-        then = cell(f"{name}: weighted sum when built", None, "square", lanes=lanes)
+        then = self._as_built(f"{name}: weighted sum when built", now)
         count = cell(f"{name}: figures now", COUNT(figures.block), "count")
-        count_then = cell(f"{name}: figures when built", None, "count")
-        self._kept |= {then: now, count_then: count}
+        count_then = self._as_built(f"{name}: figures when built", count)
         rounding = 1e-12 * SQRT(SUMSQ(figures.all) * SUMSQ(weights.all))
         changed = cell(
             f"{name}: changed", IFERROR(IF(ABS(now - then) > rounding, 1, 0), 1), "count", lanes=lanes

@@ -25,7 +25,7 @@ from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.model import Model
 from hindsheet.model.series import ALL_ZERO
 from hindsheet.model.workings import AUTO, NO, NOT_AVAILABLE, YES, Workings, where, where_known
-from hindsheet.workbook.live.entries import Entries
+from hindsheet.workbook.live.wiring import Wiring
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def check(claim: str, test: Expr, remedy: str) -> Check:
     return Check(Cell(claim, IFERROR(test, False), "flag"), remedy)
 
 
-def entry_checks(entries: Entries) -> list[Check]:
-    strays = reduce(add, (COUNTA(column.block) - COUNT(column.block) for column in entries.typed))
+def entry_checks(wiring: Wiring) -> list[Check]:
+    strays = reduce(add, (COUNTA(column.block) - COUNT(column.block) for column in wiring.typed))
     checks = [
         check(
             "Only numbers among the actuals",
@@ -48,13 +48,13 @@ def entry_checks(entries: Entries) -> list[Check]:
         ),
         check(
             "Nothing typed past the spare periods",
-            reduce(add, (COUNTA(column.block) for column in entries.outside)).eq(0),
+            reduce(add, (COUNTA(column.block) for column in wiring.outside)).eq(0),
             "Figures typed below or beyond the table are not used. Build this workbook again to take them "
             "in.",
         ),
     ]
-    if entries.grids:
-        found = AND(*(grid.is_found for grid in entries.grids))
+    if wiring.grids:
+        found = AND(*(grid.is_found for grid in wiring.grids))
         remedy = "No series has exactly that name. Pick one from the list on Summary."
         checks.append(check("The selected series is in the data", found, remedy))
     return checks
@@ -66,11 +66,13 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
     steps = series.number.between(2, series.frame.rows) - series.number.between(1, series.frame.rows - 1)
     in_step = work.cell("Periods that follow on from the one before", COUNT(where(steps.eq(1), 1)), "count")
     in_order = AND(INDEX(numbers, 1).eq(1), in_step.eq(series.frame.rows - 1))
-    calendar = series.calendar_label.between(1, series.frame.rows, series.frame.rows)
+    calendar = series.timeline.label.between(1, series.frame.rows, series.frame.rows)
     relabelled = work.cell(
         "Labels that differ from the calendar", COUNT(where(series.label.all.ne(calendar), 1)), "count"
     )
-    worked_out = [c for c in (series.role, series.actual, *series.compared.values()) if c.formula is not None]
+    worked_out = [
+        c for c in (series.role, series.actual, *series.given.compared.values()) if c.formula is not None
+    ]
     overtyped = reduce(add, (COUNT(IF(ISFORMULA(column.all), "", 1)) for column in worked_out))
     checks = [
         check(

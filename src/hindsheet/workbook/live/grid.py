@@ -18,8 +18,9 @@ class Grid:
         frame, periods = Frame(len(figures)), figures.shape[1]
         self.number = Column(frame, "No.", range(1, frame.rows + 1), "count")
         self.name = Column(frame, "Series", history.names, "text")
-        self.figures = Column(frame, label, lanes=periods)
-        self.figures.data = from_numbers(figures[np.newaxis, :, :, np.newaxis])
+        self.figures = Column(
+            frame, label, from_numbers(figures[np.newaxis, :, :, np.newaxis]), lanes=periods
+        )
         self.below = Column(Frame(_WATCHED_ROWS), "Below the grid", lanes=periods)
         self.beyond = Column(frame, "Past the last period", lanes=WATCHED_COLUMNS)
         # EXACT, because MATCH alone would ignore case and read * and ? as wildcards.

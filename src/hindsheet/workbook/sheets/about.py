@@ -5,7 +5,6 @@ from hindsheet.formula.functions import IF
 from hindsheet.model.forecast.outlook import COVERAGE
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.metrics import METRICS
-from hindsheet.model.window import window_length
 from hindsheet.version import VERSION
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.prose import paragraph
@@ -96,7 +95,7 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         (
             "Fitting",
             "A smoothing method tries a short list of parameters on the latest "
-            f"{window_length(book.series.shape.season)} {periods} it may read, and keeps the set with the "
+            f"{book.series.shape.frequency.window} {periods} it may read, and keeps the set with the "
             "least error. The Fit sheets show each step.",
         ),
         (

@@ -17,7 +17,7 @@ def backtest(book: Book, words: Words, chart: Chart) -> Page:
     )
     page = Page("Backtest", frozen=(_HEADER_ROW + 1, 2), one_page=test.frame.rows <= 31)
     book.page(page, book.titled("Backtest"), purpose)
-    unknown = [book.excel_ets.forecast] if book.excel_ets else []
+    unknown = [book.model.backtest.excel_ets.forecast] if book.model.backtest.excel_ets else []
     columns = {
         book.number_heading: test.period,
         LABEL: test.label,

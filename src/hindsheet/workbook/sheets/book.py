@@ -9,11 +9,12 @@ from hindsheet.formula.expressions import Constant, Expr, Kind
 from hindsheet.formula.functions import ABS, IF, JOIN
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.backtest import Contender
+from hindsheet.model.series import Series
+from hindsheet.model.timeline import Timeline
 from hindsheet.model.workings import Workings
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.workbook.live.audit import Audit
-from hindsheet.workbook.live.dating import follow_start_date
-from hindsheet.workbook.live.entries import Entries
+from hindsheet.workbook.live.wiring import Wiring
 from hindsheet.workbook.sheets.naming import Headings, is_symbol, one_line, with_unit
 from hindsheet.workbook.sheets.prose import decimals_for, rounded
 from hindsheet.xlsx.page import Highlight, Page
@@ -24,19 +25,15 @@ LABEL = "Period_Label"
 class Book:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.history, self.settings = analysis, analysis.history, analysis.settings
-        self.model = analysis.new_model()
-        self.series, backtest = self.model.series, self.model.backtest
-        self.evaluation = Evaluation()
-        self.noun = analysis.shape.pace.noun
+        self.noun = analysis.shape.frequency.noun
         self.unit = one_line(self.settings.unit)
-        self.start = follow_start_date(self.series) if analysis.is_blank else None
         self._name_columns()
+        self.wiring = Wiring(analysis, list(self.compared_headings.values()))
+        self.series = Series(Timeline(analysis.shape, movable=analysis.is_blank), self.wiring.given)
+        self.model = analysis.model_of(self.series)
+        self.audit = Audit(self.model, self.wiring, self.history)
+        self.evaluation = Evaluation()
         self._size_figures()
-        self.entries = Entries(analysis, self.series, list(self.compared_headings.values()))
-        self.audit = Audit(self.model, self.entries, self.history)
-        spare = self.entries.spare_forecast
-        self.own = backtest.compared if spare is None else [backtest.own_forecast(spare.label, spare)]
-        self.excel_ets = backtest.excel_ets() if self.settings.excel_ets else None
 
     def _name_columns(self) -> None:
         self.number_heading = f"{self.noun.title()}_Num"
@@ -72,7 +69,7 @@ class Book:
 
     def titled(self, title: str) -> Expr | str:
         return (
-            JOIN(f"{title}: ", self.entries.selected)
+            JOIN(f"{title}: ", self.wiring.selected)
             if self.analysis.is_portfolio
             else f"{title}: {one_line(self.history.names[0])[:80]}"
         )

@@ -61,7 +61,9 @@ class ChartData:
         """The last actual keeps its row, so the chart scrolls as actuals are typed."""
         series, outlook, backtest = self._model.series, self._model.outlook, self._model.backtest
         shape, filled = series.shape, self._book.history.values.shape[1]
-        longest = max(_TESTS_OF_HISTORY * shape.pace.usual_test, 2 * shape.season, 2 * shape.test_rows, 24)
+        longest = max(
+            _TESTS_OF_HISTORY * shape.frequency.usual_test, 2 * shape.season, 2 * shape.test_rows, 24
+        )
         past = Frame(max(min(filled or longest, longest), shape.test_rows))
         future, tested = outlook.frame, backtest.frame
         (period,) = self._add("Period", (past, series.last - past.rows + Position(past), 0), kind="count")

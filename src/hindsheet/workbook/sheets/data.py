@@ -23,7 +23,7 @@ def text_width(heading: str, texts: list[str]) -> float:
 
 
 def data_pages(book: Book) -> Iterator[Page]:
-    for position, grid in enumerate(book.entries.grids):
+    for position, grid in enumerate(book.wiring.grids):
         yield _grid_page(book, grid, position)
 
 
@@ -41,7 +41,7 @@ def _grid_page(book: Book, grid: Grid, position: int) -> Page:
         page.widths[at] = width
 
     first, periods = len(leading), grid.figures.lanes
-    for at, label in enumerate(book.series.labels[:periods], first):
+    for at, label in enumerate(book.series.timeline.labels[:periods], first):
         page.write(HEADER_ROW, at, label, "header", "amount")
         page.widths[at] = book.figure_width
     page.put(grid.figures, top, first, "input")

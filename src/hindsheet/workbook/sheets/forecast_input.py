@@ -6,7 +6,7 @@ from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.series import NO_DATA, TEST
 from hindsheet.model.workings import AUTO, NO, YES
 from hindsheet.reading.limits import MAX_MAGNITUDE
-from hindsheet.workbook.live.entries import OWN_FORECAST
+from hindsheet.workbook.live.wiring import OWN_FORECAST
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.xlsx.page import Highlight, Page, Role
 from hindsheet.xlsx.validations import Locked, OneOf, Validation, Within
@@ -32,27 +32,29 @@ def forecast_input(book: Book) -> Page:
         LABEL: series.label,
         book.value_heading: series.actual,
         "Is_Training": series.role,
-        **{book.compared_headings[name]: column for name, column in series.compared.items()},
+        **{book.compared_headings[name]: column for name, column in series.given.compared.items()},
     }
-    typed = [] if book.analysis.is_portfolio else book.entries.typed
+    typed = [] if book.analysis.is_portfolio else book.wiring.typed
     roles: dict[Column, Role] = dict.fromkeys(typed, "input")
     page.table("Forecast_Input_Table", HEADER_ROW, columns, roles)
-    page.places[book.entries.below] = page.at(HEADER_ROW + 1 + series.frame.rows, 0)
+    page.places[book.wiring.below] = page.at(HEADER_ROW + 1 + series.frame.rows, 0)
     book.fit_columns(page, columns, columns=0)
     roles_top = page.at(HEADER_ROW + 1, 3)
     page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(TEST), "test"))
     page.highlights.append(Highlight(roles_top, series.frame.rows, 1, series.role.eq(NO_DATA), "muted"))
 
     column = len(columns)
-    if book.entries.spare_forecast is not None:
+    if book.series.given.own_forecast is not None:
         page.widths |= {column: 2, column + 1: max(15, book.figure_width)}
         page.write(HEADER_ROW, column + 1, OWN_FORECAST, "header", "amount")
-        page.put(book.entries.spare_forecast, HEADER_ROW + 1, column + 1, "input")
+        page.put(book.series.given.own_forecast, HEADER_ROW + 1, column + 1, "input")
         column += 2
     page.validations += [(figures, NUMBERS_ONLY) for figures in typed]
     if book.analysis.is_portfolio:
         locked = Locked("Type figures on the Data sheets.")
-        page.validations += [(figures, locked) for figures in (series.actual, *series.compared.values())]
+        page.validations += [
+            (figures, locked) for figures in (series.actual, *series.given.compared.values())
+        ]
     page.widths[column] = 2
     _settings(book, page, column + 1)
     return page
@@ -86,9 +88,9 @@ def _settings(book: Book, page: Page, column: int) -> None:
         (inputs.good, percent, "Good is a MAPE under this %"),
         (inputs.fair, percent, "Fair is a MAPE up to this %"),
     ]
-    if book.start is not None:
+    if book.series.timeline.start is not None:
         date = Within(62, MAX_MAGNITUDE, "Type a date.")
-        rows.insert(0, (book.start, date, "Set this first: the labels follow it"))
+        rows.insert(0, (book.series.timeline.start, date, "Set this first: the labels follow it"))
     page.widths |= {column: 19, column + 1: 15, column + 2: 44}
     for offset, heading in enumerate(("Setting", "Value", "What it does")):
         page.write(HEADER_ROW, column + offset, heading, "header")

@@ -26,7 +26,7 @@ def kpi(book: Book, words: Words, chart: Chart) -> Page:
 def _accuracy_table(book: Book, page: Page) -> int:
     backtest, metrics = book.model.backtest, book.analysis.metrics
     ranked = backtest.methods + backtest.compared
-    contenders = ranked + ([book.excel_ets] if book.excel_ets else [])
+    contenders = ranked + ([book.model.backtest.excel_ets] if book.model.backtest.excel_ets else [])
     headings = ["Metric", *(book.heading_of(contender) for contender in contenders)]
     kinds: list[Kind] = ["amount" if at else "text" for at in range(len(headings))]
     page.tables.append(Table("Accuracy_Table", page.at(_HEADER_ROW, 0), len(metrics), headings, kinds))
@@ -39,8 +39,10 @@ def _accuracy_table(book: Book, page: Page) -> int:
         page.heights[row] = 18
         page.write(row, 0, book.labelled(name, kind), "strong")
         for column, contender in enumerate(contenders, 1):
-            page.put(contender.scores[name], row, column, stored=contender is not book.excel_ets)
-        best, worst = backtest.extremes(name)
+            page.put(
+                contender.scores[name], row, column, stored=contender is not book.model.backtest.excel_ets
+            )
+        best, worst = backtest.extremes[name]
         size = ABS(THIS_CELL)
         page.highlights += [
             Highlight(page.at(row, 1), 1, len(ranked), AND(ISNUMBER(THIS_CELL), size <= best), "best", kind),
@@ -49,7 +51,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
     legend = (
         "★ and green: best in its row. Red: worst. Bias is Forecast − Actual: positive is over-forecast. "
     )
-    if book.excel_ets:
+    if book.model.backtest.excel_ets:
         legend += "Excel_ETS is Excel's own FORECAST.ETS: empty until recalculated, and never recommended. "
     used = JOIN(legend, "MAPE is on ", backtest.count - backtest.zeros, " of ", backtest.count, " periods.")
     row = _HEADER_ROW + len(metrics) + 1
@@ -80,7 +82,7 @@ def _findings(book: Book, words: Words, page: Page, top: int) -> int:
 
 
 def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
-    if not book.own:
+    if not book.model.backtest.own:
         return
     selection = book.model.selection
     rivals = {m.name: m.scores for m in book.model.backtest.methods if METHODS[m.name].is_naive}
@@ -92,7 +94,7 @@ def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
     for column, name in enumerate(rivals, 2):
         page.write(row + 1, column, f"Value added over {name}", "header", "amount")
     row += 2
-    for contender in book.own:
+    for contender in book.model.backtest.own:
         page.write(row, 0, book.heading_of(contender), "strong")
         page.write(row, 1, selection.ranking_score(contender.scores), kind="either")
         for column, scores in enumerate(rivals.values(), 2):

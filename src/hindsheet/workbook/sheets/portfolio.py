@@ -9,7 +9,7 @@ from hindsheet.formula.values import Array
 from hindsheet.model.forecast.outlook import COVERAGE
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.portfolio.figures import Portfolio
-from hindsheet.portfolio.flat import flat_forecast
+from hindsheet.portfolio.long_table import long_forecast
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.workbook.sheets.data import text_width
 from hindsheet.workbook.sheets.naming import Headings
@@ -84,12 +84,12 @@ def portfolio(book: Book, facts: Portfolio) -> Page:
 
 def portfolio_forecasts(book: Book) -> Iterator[Page]:
     """More rows than one sheet holds run on to the next."""
-    flat, outlook = flat_forecast(book.analysis), book.analysis.model.outlook
+    long, outlook = long_forecast(book.analysis), book.analysis.model.outlook
     columns: Listing = [
-        *((heading, words[flat.series], kind) for heading, words, kind in _identity(book)),
-        (LABEL, flat.labels, "text"),
+        *((heading, words[long.series], kind) for heading, words, kind in _identity(book)),
+        (LABEL, long.labels, "text"),
         *(
-            (column.label, flat.of(column), "amount")
+            (column.label, long.of(column), "amount")
             for column in (outlook.forecast, outlook.low, outlook.high)
         ),
     ]
@@ -103,7 +103,7 @@ def portfolio_forecasts(book: Book) -> Iterator[Page]:
             f"Every series' forecast and {COVERAGE}% range, by {book.settings.forecast_method} where it can "
             "run"
         )
-    for part, start in enumerate(range(0, len(flat.series), per_sheet), 1):
+    for part, start in enumerate(range(0, len(long.series), per_sheet), 1):
         suffix = f"_{part}" if part > 1 else ""
         page = snapshot_page(
             book,

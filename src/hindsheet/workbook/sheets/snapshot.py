@@ -34,9 +34,8 @@ def snapshot_page(book: Book, page: Page, title: str, purpose: str) -> Page:
 
 def figures(frame: Frame, numbers: Array, kind: Kind = "amount") -> Column:
     """NaN is shown as n/a."""
-    column, cells = Column(frame, "", kind=kind), numbers.astype(float).reshape(1, -1, 1, 1)
-    column.data = select(np.isnan(cells), from_scalars([NOT_AVAILABLE]), Value(cells))
-    return column
+    cells = numbers.astype(float).reshape(1, -1, 1, 1)
+    return Column(frame, "", select(np.isnan(cells), from_scalars([NOT_AVAILABLE]), Value(cells)), kind)
 
 
 def texts(frame: Frame, words: Array) -> Column:

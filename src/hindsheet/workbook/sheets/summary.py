@@ -55,8 +55,8 @@ def _tiles(page: Page, row: int, headlines: Sequence[Tile]) -> None:
 
 def _series_picker(book: Book, page: Page, row: int) -> int:
     page.write(row, 0, "Pick a series", "strong")
-    page.put(book.entries.selected, row, 1, "input", span=3)
-    page.validations.append((book.entries.selected, OneOf(SERIES_NAMES, "Pick a series from the list.")))
+    page.put(book.wiring.selected, row, 1, "input", span=3)
+    page.validations.append((book.wiring.selected, OneOf(SERIES_NAMES, "Pick a series from the list.")))
     page.heights[row] = 20
     return row + 2
 
@@ -117,7 +117,7 @@ def _paragraphs(book: Book, words: Words) -> list[tuple[str, Expr, int]]:
     if book.history.compared:
         own = [part for sentence in words.own for part in (sentence, " ")]
         paragraphs.append(("Is ours any better?", JOIN(*own, REVISION_CAVEAT), 90 + 100 * len(words.own)))
-    if book.start is not None:
+    if book.series.timeline.start is not None:
         steps = (
             "On Forecast_Input, set First_Period and then paste your figures, as values, into the yellow "
             "column. Six are enough for a first backtest. Everything here then fills in."

@@ -31,7 +31,7 @@ class Words:
         self.outlook = self._part("Outlook", self._outlook())
         self.landing = self._part("Landing", self._landing())
         self.season_note = self._part("Season", self._season_note())
-        self.own = [self._part("Own forecast", self._own(contender)) for contender in book.own]
+        self.own = [self._part("Own forecast", self._own(contender)) for contender in book.model.backtest.own]
 
     def periods(self, count: Expr) -> Expr:
         return JOIN(rounded(count, 0), IF(count.eq(1), f" {self._noun}", f" {self._noun}s"))
@@ -242,7 +242,7 @@ class Words:
         )
 
     def _season_note(self) -> Expr | str:
-        season = self._backtest.fit.window.season
+        season = self._backtest.fit.training.effects.season
         if season is None:
             return ""
         needed = counted(2 * season.length, self._noun)

@@ -46,7 +46,7 @@ def _lay_out(book: Book, page: Page, group: Workings, steps: list[Source], row: 
     """Rows of candidates come first, then single figures, then each frame's columns, shortest frame first."""
     page.write(row, 0, group.heading, "section")
     cells = sorted((step for step in steps if isinstance(step, Cell)), key=lambda cell: cell.lanes == 1)
-    unknown = book.excel_ets.scores.values() if book.excel_ets else ()
+    unknown = book.model.backtest.excel_ets.scores.values() if book.model.backtest.excel_ets else ()
     for cell in cells:
         row += 1
         page.write(row, 0, cell.label, "working")

@@ -7,7 +7,7 @@ from hindsheet.formula.values import Array
 from hindsheet.portfolio.analysis import Analysis
 
 
-class Flat:
+class LongTable:
     def __init__(self, analysis: Analysis, period: Column) -> None:
         self._analysis = analysis
         self._filled = np.isfinite(analysis[period])
@@ -21,7 +21,7 @@ class Flat:
 
     @property
     def labels(self) -> Array:
-        labels: Array = np.array(self._analysis.model.series.labels, object)[self._periods]
+        labels: Array = np.array(self._analysis.model.series.timeline.labels, object)[self._periods]
         return labels
 
     @property
@@ -31,5 +31,5 @@ class Flat:
         return dates
 
 
-def flat_forecast(analysis: Analysis) -> Flat:
-    return Flat(analysis, analysis.model.outlook.period)
+def long_forecast(analysis: Analysis) -> LongTable:
+    return LongTable(analysis, analysis.model.outlook.period)

@@ -5,8 +5,10 @@ from itertools import product
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Operand, recur
 from hindsheet.formula.functions import IF, INDEX, INDEX_BLOCK, ISNUMBER, MATCH, MAX, MIN, SQRT, SUMSQ
-from hindsheet.model.fit import Fit, Forecast
-from hindsheet.model.window import Season
+from hindsheet.model.effects.season import Season, place_in_season
+from hindsheet.model.methods.method import Forecast
+from hindsheet.model.training import Training
+from hindsheet.model.workings import Workings
 
 _PARAMETERS = {
     "alpha": "Alpha: how fast the level follows",
@@ -18,17 +20,15 @@ _PARAMETERS = {
 class Candidates:
     """Every combination of the given parameter values, each in a lane of its own."""
 
-    def __init__(self, fit: Fit, name: str, observed: Column, **grid: Sequence[float]) -> None:
-        self.fit, self.window = fit, fit.window
-        self.work = work = fit.start_workings(f"Fit_{name}")
+    def __init__(self, train: Training, work: Workings, observed: Column, **grid: Sequence[float]) -> None:
+        self.train, self.window, self.work = train, train.window, work
         combinations = list(product(*grid.values()))
         self.lanes = len(combinations)
         work.cell("Candidate", range(1, self.lanes + 1), "count")
         self.parameters = {
-            key: work.cell(_PARAMETERS[key], values, "ratio")
+            key: work.cell(_PARAMETERS.get(key, key.capitalize()), values, "ratio")
             for key, values in zip(grid, zip(*combinations, strict=True), strict=True)
         }
-        self.ahead = fit.steps_ahead(work)
         work.column(self.window.frame, "Period", self.window.label, "text")
         self.observed = work.column(self.window.frame, observed.label, observed)
         self.error = self.state("Error")
@@ -36,7 +36,7 @@ class Candidates:
         spread = SQRT(SUMSQ(self.error.all) / MAX(1, self.window.count))
         scores = self.each("Training error (RMSE)", spread).across
         # The margin comes from the window, so that no test actual can sway a tie.
-        margin = fit.series.tie * SQRT(SUMSQ(self.observed.all))
+        margin = self.window.tie * SQRT(SUMSQ(self.observed.all))
         self.chosen = work.cell("Chosen candidate", MATCH(True, scores <= MIN(scores) + margin), "count")
         for key, values in self.parameters.items():
             work.cell(f"Chosen {key}", self.of_chosen(values), "ratio")
@@ -64,7 +64,7 @@ class Candidates:
         return self.work.cell(f"Final {state.label.lower()}", self.at(state, self.window.length), state.kind)
 
     def result(self, value: Expr) -> Forecast:
-        return Forecast(self.window.count >= 3, self.work.column(self.ahead.frame, "Forecast", value))
+        return Forecast(self.window.count >= 3, self.work.column(self.train.future.frame, "Forecast", value))
 
 
 def holt_winters(run: Candidates, damping: float, season: Season | None = None) -> Expr:
@@ -72,13 +72,13 @@ def holt_winters(run: Candidates, damping: float, season: Season | None = None) 
     window, alpha = run.window, run.parameters["alpha"]
     phi = run.work.cell("Phi: share of the trend kept each period", damping, "ratio")
     trend_gain = run.each("Trend gain: alpha × beta", alpha * run.parameters["beta"], "ratio")
-    level = run.state("Level", window.starting_level(window.slope))
-    trend = run.state("Trend", window.slope)
+    level = run.state("Level", run.train.starting_level(run.train.slope))
+    trend = run.state("Trend", run.train.slope)
     expected = level.above() + phi * trend.above()
     swing = run.state("Season", season.amounts, season.length) if season else None
 
     equations = {level: expected + alpha * run.error, trend: phi * trend.above() + trend_gain * run.error}
-    forecast = run.final(level) + run.final(trend) * phi * (1 - phi**run.ahead) / (1 - phi)
+    forecast = run.final(level) + run.final(trend) * phi * (1 - phi**window.ahead) / (1 - phi)
     if season is None or swing is None:
         recur({run.error: run.error_of(expected), **equations})
         return forecast
@@ -86,5 +86,5 @@ def holt_winters(run: Candidates, damping: float, season: Season | None = None) 
     gain = IF(season.is_on, run.parameters["gamma"] * (1 - alpha), 0)
     equations[swing] = swing.above(season.length) + run.each("Season gain", gain, "ratio") * run.error
     recur({run.error: run.error_of(expected + swing.above(season.length)), **equations})
-    same_place = window.length - season.length + season.slot_of(run.ahead)
+    same_place = window.length - season.length + place_in_season(window.ahead, season.length)
     return forecast + IF(season.is_on, run.at(swing, same_place), 0)

@@ -1,0 +1,63 @@
+"""All that a method is given. It holds nothing from after the cut, so a method cannot leak."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hindsheet.formula.expressions import Cell, Column, Expr
+from hindsheet.formula.functions import AVERAGE, COUNT, IFERROR, INDEX, MAX, MIN, SLOPE
+from hindsheet.model.effects import Effects
+from hindsheet.model.series import TRAIN, Series
+from hindsheet.model.window import Window, window_until
+from hindsheet.model.workings import Workings, where
+
+LONGEST_MASKED = 500
+"""LibreOffice's time for an IF array inside FORECAST.LINEAR grows with the square of the rows."""
+
+
+@dataclass(frozen=True)
+class Training:
+    actuals: Expr
+    """A range of every actual up to the cut, as typed. Item n is period n."""
+    periods: Expr
+    """Their period numbers."""
+    count: Cell
+    last: Expr
+    """The latest actual."""
+    future: Column
+    """The numbers of the periods to forecast."""
+    season_length: int
+    window: Window
+    effects: Effects
+    slope: Cell
+    """Of the window's actuals, with the effects taken out."""
+    starting_level: Callable[[Expr], Expr]
+    """The level one period before the window, on a line with a given slope through its opening rows."""
+
+
+def training_until(series: Series, work: Workings, cut: Expr, future: Column) -> Training:
+    def readable(column: Column) -> Expr:
+        if cut is series.training and series.frame.rows <= LONGEST_MASKED:
+            return where(series.role.all.eq(TRAIN), column.all)
+        return column.between(1, MAX(1, cut))
+
+    count = work.cell("Actuals it may read", COUNT(series.up_to(cut, 1)), "count")
+    latest = work.cell("Latest of them, period", MAX(series.up_to(cut, series.number.all)), "count")
+    window = window_until(series, work, cut, latest, future.frame)
+    effects = Effects(series.shape, window, work)
+    slope = work.cell("Slope, effects taken out", IFERROR(SLOPE(effects.adjusted.all, window.row.all), 0))
+    settling = max(series.shape.season, 3)
+    rows = work.cell("Rows that set the starting level", MIN(settling, window.length), "count")
+    opening = AVERAGE(effects.adjusted.between(1, rows, settling))
+    mean = work.cell("Their mean, effects taken out", IFERROR(opening, 0))
+    return Training(
+        actuals=readable(series.actual),
+        periods=readable(series.number),
+        count=count,
+        last=INDEX(series.actual.all, latest),
+        future=future,
+        season_length=series.shape.season,
+        window=window,
+        effects=effects,
+        slope=slope,
+        starting_level=lambda rise: mean - rise * (rows + 1) / 2,
+    )
