@@ -7,6 +7,34 @@ from hindsheet.formula.expressions import Column, Frame
 from hindsheet.model.inputs import Inputs
 from hindsheet.model.shape import Shape
 
+ONE_OFF, STEP, RECURRING, CLOSED, NORMAL = KINDS = ("One-off", "Step", "Recurring", "Closed", "Normal")
+
+
+@dataclass(frozen=True)
+class Events:
+    """Columns of one frame, with a row per event."""
+
+    kind: Column
+    """The kind's place in KINDS, from 1. It is 0 in a row that is empty, bad or for another series."""
+    first: Column
+    last: Column
+    """Period numbers, or 0 where `kind` is."""
+    group: Column
+    """The first row that has the same name and a kind."""
+    name: Column
+
+
+@dataclass(frozen=True)
+class Holidays:
+    """Columns of one frame, with a row per date, in any order."""
+
+    day: Column
+    """A date serial, or 0 in a row that is empty or bad."""
+    group: Column
+    """The same number, from 1 to `most_groups`, for every date of one holiday. It is 0 where `day` is."""
+    name: Column
+    most_groups: int
+
 
 @dataclass(frozen=True)
 class Given:
@@ -17,6 +45,10 @@ class Given:
     compared: Mapping[str, Column] = field(default_factory=dict)
     own_forecast: Column | None = None
     """A spare column for a forecast that is typed in later."""
+    events: Events | None = None
+    holidays: Holidays | None = None
+    drivers: Mapping[str, Column] = field(default_factory=dict)
+    """Down the input table, on into the future. A value that was not given is not a number."""
 
 
 def period_numbers(shape: Shape) -> Column:
