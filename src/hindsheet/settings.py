@@ -36,6 +36,9 @@ class Settings:
     horizon: int | None
     floor_at_zero: str
     bias_adjustment: bool
+    effects: bool
+    """Whether the fitted methods allow for anything but the season, and adjustments can be typed."""
+    find_one_offs: bool
     fiscal_year_start: int
     excel_ets: bool
     bands: Bands

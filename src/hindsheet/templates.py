@@ -107,6 +107,8 @@ _RULES: dict[str, Any] = {
     "horizon": _periods,
     "floor_at_zero": _floor,
     "bias_adjustment": _FLAG,
+    "effects": _FLAG,
+    "find_one_offs": _FLAG,
     "fiscal_year_start": _whole(12),
     "excel_ets": _FLAG,
     "unit": _text(LONGEST_UNIT),

@@ -11,6 +11,7 @@ DEFINED_NAMES = {
     "forecast_method": "Forecast_Method",
     "floor_at_zero": "Floor_At_Zero",
     "bias_adjustment": "Bias_Adjustment",
+    "find_one_offs": "Find_One_Offs",
     "fiscal_year_start": "Fiscal_Year_Start",
     "bands.excellent": "Band_Excellent",
     "bands.good": "Band_Good",
@@ -28,6 +29,8 @@ class Inputs:
         self.method = self._input("forecast_method", settings.forecast_method)
         self.floor = self._input("floor_at_zero", settings.floor_at_zero)
         self.bias_adjustment = self._input("bias_adjustment", YES if settings.bias_adjustment else NO)
+        finds = YES if settings.find_one_offs else NO
+        self.find_one_offs = self._input("find_one_offs", finds) if settings.effects else None
         self.fiscal_start = self._input("fiscal_year_start", settings.fiscal_year_start, "count")
         self.excellent = self._input("bands.excellent", settings.bands.excellent, "percent")
         self.good = self._input("bands.good", settings.bands.good, "percent")

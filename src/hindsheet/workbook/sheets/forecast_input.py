@@ -88,6 +88,8 @@ def _settings(book: Book, page: Page, column: int) -> None:
         (inputs.good, percent, "Good is a MAPE under this %"),
         (inputs.fair, percent, "Fair is a MAPE up to this %"),
     ]
+    if inputs.find_one_offs is not None:
+        rows.insert(3, (inputs.find_one_offs, OneOf([YES, NO]), "Yes finds one-offs and lasting steps"))
     if book.series.timeline.start is not None:
         date = Within(62, MAX_MAGNITUDE, "Type a date.")
         rows.insert(0, (book.series.timeline.start, date, "Set this first: the labels follow it"))

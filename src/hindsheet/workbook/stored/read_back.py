@@ -66,8 +66,11 @@ def _settings(book: SavedBook, fixed: dict[str, Any]) -> templates.Layer:
     """A cell that was cleared goes back to its default."""
     live: dict[str, Any] = {}
     for key, name in DEFINED_NAMES.items():
+        if key == "find_one_offs" and not book.has_name(name):
+            continue
         table, _, inner = key.rpartition(".")
         if (value := book.named(name)) is not None:
             (live.setdefault(table, {}) if table else live)[inner] = value
     live["bias_adjustment"] = as_text(live.get("bias_adjustment")).casefold() == YES.casefold()
+    live["find_one_offs"] = as_text(live.get("find_one_offs", YES)).casefold() == YES.casefold()
     return templates.checked(fixed | live, lambda key: f"In the workbook, {DEFINED_NAMES.get(key, key)}")

@@ -25,7 +25,18 @@ def is_own_workbook(path: Path) -> bool:
 def record_of(book: Book) -> str:
     """All that is not in a cell of its own. The settings are spelled as in a template file."""
     history, settings = book.history, book.settings
-    fixed = ("methods", "metrics", "auto_metric", "horizon", "excel_ets", "unit", "title", "font", "colours")
+    fixed = (
+        "methods",
+        "metrics",
+        "auto_metric",
+        "horizon",
+        "excel_ets",
+        "effects",
+        "unit",
+        "title",
+        "font",
+        "colours",
+    )
     record = {
         "calendar": history.calendar.to_text(),
         "value": history.value_name,
