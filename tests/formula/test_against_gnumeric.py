@@ -42,7 +42,7 @@ def test_stored_values_equal_gnumerics(case, gnumeric, tmp_path):
 
 def test_the_lint_catches_an_array_of_one_cell(tmp_path):
     parts = parts_of(built(hindsheet.backtest(SAMPLE, methods=["ETS"]), tmp_path / "book.xlsx"))
-    bare = {name: re.sub(r"IF\(ROW\([^()]*\),([^()]*)\)", r"\1", text) for name, text in parts.items()}
+    bare = {name: re.sub(r"IF\(\{1\},([^()]*)\)", r"\1", text) for name, text in parts.items()}
     assert lint(bare) == ["array of one cell"]
 
 

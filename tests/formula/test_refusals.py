@@ -101,7 +101,5 @@ def test_sheet_names_are_quoted_where_they_must_be(sheet, shown):
 def test_a_calculation_over_one_cell_stays_an_array():
     single, home = Column(Frame(1), "Single", [4]), Place("Sheet", 8, 2)
     places = {single: home, SALES: home}
-    assert formulas(MATCH(True, single.all <= 5), places, home) == [
-        "=MATCH(TRUE,IF(ROW($C$9:$C$9),$C$9:$C$9<=5),0)"
-    ]
+    assert formulas(MATCH(True, single.all <= 5), places, home) == ["=MATCH(TRUE,IF({1},$C$9:$C$9<=5),0)"]
     assert formulas(MIN(IF(SALES.all > 5, 1, "")), places, home) == ['=MIN(IF($C$9:$C$11>5,1,""))']

@@ -13,6 +13,7 @@ from hindsheet.xlsx.verification import compare, formula_cells, poison
 
 TABLE_REFERENCE = re.compile(r"(\w+)\[(\[#This Row\],\[)?([\w ]+)\]\]?")
 FORMULA = re.compile(r'(<c r="[A-Z]+(\d+)"[^>]*><f[^>]*>)([^<]*)')
+ONE_CELL_INDEX = re.compile(r"(INDEX\((?:[\w']+!)?(\$?[A-Z]+\$)(\d+):\2)\3,")
 ONE_ROW_INDEX = re.compile(r"INDEX\((?:[\w']+!)?\$[A-Z]+\$(\d+):\$[A-Z]+\$\1,")
 
 
@@ -54,7 +55,7 @@ def _table_columns(path):
 
 
 def _translated(formula, row, columns):
-    """Gnumeric has no table references and no FORECAST.LINEAR, and its INDEX always counts rows first."""
+    """Gnumeric lacks table references and FORECAST.LINEAR. Its INDEX wants a row, and several cells."""
 
     def address(reference):
         if (reference[1], reference[3]) not in columns:
@@ -64,8 +65,9 @@ def _translated(formula, row, columns):
             f"'{sheet}'!${letter}{row}" if reference[2] else f"'{sheet}'!${letter}${top}:${letter}${bottom}"
         )
 
-    formula = ONE_ROW_INDEX.sub(lambda index: index[0] + _first_row(index), formula)
-    return TABLE_REFERENCE.sub(address, formula).replace("_xlfn.FORECAST.LINEAR", "FORECAST")
+    formula = TABLE_REFERENCE.sub(address, formula).replace("_xlfn.FORECAST.LINEAR", "FORECAST")
+    formula = ONE_CELL_INDEX.sub(lambda index: f"{index[1]}{int(index[3]) + 1},", formula)
+    return ONE_ROW_INDEX.sub(lambda index: index[0] + _first_row(index), formula)
 
 
 def _first_row(index):

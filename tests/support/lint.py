@@ -78,7 +78,7 @@ def _one_cell_arrays(trees):
             )
             first_range = re.search(r"\$?[A-Z]+\$\d+:\S*|\w+\[[^\[]", argument)
             if at_risk and first_range and re.match("|".join(one_cell), first_range[0]):
-                yield from ["array of one cell"] * (not argument.startswith("IF(ROW("))
+                yield from ["array of one cell"] * (not argument.startswith("IF({1},"))
 
 
 def _arguments(code):

@@ -127,6 +127,9 @@ class Call(Expr):
                 self.size = self.size or argument.size
 
 
+ARRAY_OF_ONE = Constant(1)
+"""The array constant {1}."""
+
 _constant = lru_cache(maxsize=4096, typed=True)(Constant)
 
 

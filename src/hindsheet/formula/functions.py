@@ -14,6 +14,7 @@ import numpy as np
 
 from hindsheet.formula import operators
 from hindsheet.formula.expressions import (
+    ARRAY_OF_ONE,
     Block,
     Call,
     Column,
@@ -50,7 +51,7 @@ DAY_ZERO = np.datetime64("1899-12-30")
 
 _SUMS = {"SUM", "SUMSQ", "SUMPRODUCT", "PRODUCT", "MIN", "MAX"}
 _CHOICES = {"IF", "IFERROR", "CHOOSE"}
-_ROW, _IF_ROW = Function("ROW", lambda cells: cells), Function("IF", lambda _rows, cells: cells)
+_ROW, _IF_ARRAY = Function("ROW", lambda cells: cells), Function("IF", lambda _test, cells: cells)
 
 
 def _cellwise(name: str, behaviour: Callable[..., Value]) -> Callable[..., Expr]:
@@ -68,12 +69,12 @@ def _ranged(name: str, behaviour: Callable[..., Value]) -> Callable[..., Expr]:
 
 def _kept_an_array(function: str, argument: Expr) -> Expr:
     """Excel turns a calculation over one cell into a single value. MATCH and INDEX then refuse it, and
-    sums fail on its "". ROW always gives an array, so IF(ROW(cells), ...) stays one."""
+    sums fail on its "". Inside an IF whose test is an array, {1} or ROW(cells), it stays an array."""
     if not (isinstance(argument, Call) and argument.is_range) or argument.size > 1:
         return argument
     if function in ("MATCH", "INDEX") or (function in _SUMS and argument.function.name in _CHOICES):
         cells = next(part for part in references(argument) if part.is_range)
-        return call(_IF_ROW, call(_ROW, cells), argument)
+        return call(_IF_ARRAY, ARRAY_OF_ONE if argument.size else call(_ROW, cells), argument)
     return argument
 
 

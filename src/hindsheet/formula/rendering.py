@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from hindsheet.formula.expressions import (
+    ARRAY_OF_ONE,
     Block,
     Call,
     Cell,
@@ -106,6 +107,8 @@ class _Renderer:
         match expr:
             case Call():
                 text, precedence = self._call(expr), expr.function.precedence
+            case Constant() if expr is ARRAY_OF_ONE:
+                return _escaped("{1}")
             case Constant():
                 text, precedence = _literal(expr.scalar)
             case Position():
