@@ -102,7 +102,7 @@ _RULES: dict[str, Any] = {
     "metrics": _words(METRICS),
     "metric": _word([AUTO, *METRICS]),
     "auto_metric": _word(METRICS),
-    "forecast_method": _word([RECOMMENDED, *METHODS]),
+    "forecast_method": _word([AUTO, RECOMMENDED, *METHODS]),
     "holdout": _periods,
     "horizon": _periods,
     "floor_at_zero": _floor,
@@ -173,7 +173,7 @@ def combine(*layers: Layer) -> Settings:
     bands = Bands(**merged["bands"])
     if not bands.excellent <= bands.good <= bands.fair:
         raise InputError("The bands must rise: excellent, then good, then fair.")
-    if merged["methods"] and merged["forecast_method"] not in (RECOMMENDED, *merged["methods"]):
+    if merged["methods"] and merged["forecast_method"] not in (AUTO, RECOMMENDED, *merged["methods"]):
         raise InputError(
             f"The forecast method, {merged['forecast_method']}, must be among the methods. Add it to "
             "--methods."

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
-from hindsheet.formula.expressions import Column, Expr
-from hindsheet.formula.functions import AND, IF, MAX, MIN, OR
+from hindsheet.formula.expressions import Cell, Column, Expr
+from hindsheet.formula.functions import AND, COUNT, IF, INDEX, MAX, MIN, NOT, OR, SUM
 from hindsheet.model.methods import METHODS, Forecast, Method
 from hindsheet.model.series import Series
 from hindsheet.model.training import training_until
-from hindsheet.model.workings import AUTO, NOT_AVAILABLE, YES, Workings
+from hindsheet.model.workings import AUTO, NOT_AVAILABLE, YES, Workings, where
+
+_NO_LIMIT = "no limit"
 
 Entrants = Mapping[Method, Expr | None]
 """Each method with the condition, if any, on which it takes part."""
@@ -18,11 +20,9 @@ class Fit:
         self._heading = heading
         self.workings = [work := Workings("Fit_Data", heading)]
         self.training = training_until(series, work, cut, future)
-        least = work.cell("Lowest actual it may read", MIN(series.up_to(cut, series.actual.all)))
-        setting = series.inputs.floor
-        # MAX skips a cell that holds text, so the word lifts the floor.
-        floored = OR(setting.eq(YES), AND(setting.eq(AUTO), least >= 0))
-        self.floor = work.cell("Lowest forecast allowed", IF(floored, 0, "no limit"))
+        self.floor = self._floor(series, work)
+        self.ceiling = self._ceiling(series.shape.percent_whole, work)
+        self._listed = methods
         self.forecasts: dict[str, Forecast] = {}
         """By name, with the members of any method that combines others."""
         self.columns = [
@@ -30,15 +30,42 @@ class Fit:
             for method, condition in methods.items()
         ]
 
-    def _run(self, method: Method) -> Forecast:
+    def bounded(self, value: Expr) -> Expr:
+        """MAX and MIN skip a cell that holds text, so a word there lifts the bound."""
+        floored = MAX(self.floor, value)
+        return floored if self.ceiling is None else MIN(self.ceiling, floored)
+
+    def _floor(self, series: Series, work: Workings) -> Cell:
+        """A refund now and then does not make a series one that can go below zero."""
+        window, setting = self.training.window, series.inputs.floor
+        negatives = work.cell("Negative actuals", COUNT(where(window.actual.all < 0, 1)), "count")
+        share = work.cell("Share of the actuals from which that is usual", 0.1, "ratio")
+        last_two = (INDEX(window.actual.all, MAX(1, window.length - back)) < 0 for back in (0, 1))
+        usual = OR(negatives >= MAX(2, share * window.count), AND(*last_two), SUM(window.actual.all) < 0)
+        signed = work.cell("Usual, lasting or the greater part", usual, "flag")
+        floored = OR(setting.eq(YES), AND(setting.eq(AUTO), NOT(signed)))
+        return work.cell("Lowest forecast allowed", IF(floored, 0, _NO_LIMIT))
+
+    def _ceiling(self, whole: float | None, work: Workings) -> Cell | None:
+        if whole is None:
+            return None
+        within = MAX(self.training.window.actual.all) <= whole
+        return work.cell("Highest forecast allowed", IF(within, whole, _NO_LIMIT))
+
+    def _run(self, method: Method, host: str = "") -> Forecast:
+        """A member with no column of its own is laid out with the method that uses it."""
         if method.name not in self.forecasts:
-            members = [self._run(METHODS[name]) for name in method.members]
-            self.workings.append(work := Workings(f"Fit_{method.name}", self._heading))
+            members = [self._run(METHODS[name], method.name) for name in method.members]
+            if method in self._listed:
+                work = Workings(f"Fit_{method.name}", self._heading)
+            else:
+                work = Workings(f"Fit_{host}", f"{self._heading}: {method.name}")
+            self.workings.append(work)
             self.forecasts[method.name] = method.forecaster(self.training, work, *members)
         return self.forecasts[method.name]
 
     def _shown(self, method: Method, condition: Expr | None, *, floored: bool) -> Column:
         forecast, future = self._run(method), self.training.future
         runs = forecast.can_run if condition is None else AND(condition, forecast.can_run)
-        value = MAX(self.floor, forecast.value) if floored else forecast.value
+        value = self.bounded(forecast.value) if floored else forecast.value
         return Column(future.frame, method.name, IF(future.eq(""), "", IF(runs, value, NOT_AVAILABLE)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from hindsheet.formula.expressions import Column, Frame
+from hindsheet.formula.expressions import Cell, Column, Frame
 from hindsheet.model.inputs import Inputs
 from hindsheet.model.shape import Shape
 
@@ -49,6 +49,8 @@ class Given:
     holidays: Holidays | None = None
     drivers: Mapping[str, Column] = field(default_factory=dict)
     """Down the input table, on into the future. A value that was not given is not a number."""
+    portfolio_last: Cell | None = None
+    """The last period in which any series has an actual, or 0 for a series that keeps its own dates."""
 
 
 def period_numbers(shape: Shape) -> Column:
@@ -59,4 +61,6 @@ def unfilled(shape: Shape, inputs: Inputs) -> Given:
     """Empty columns, for a batch to give each series' values to."""
     number = period_numbers(shape)
     compared = {name: Column(number.frame, name) for name in shape.compared}
-    return Given(inputs, number, Column(number.frame, "Actual"), compared)
+    return Given(
+        inputs, number, Column(number.frame, "Actual"), compared, portfolio_last=Cell("Portfolio", 0, "count")
+    )

@@ -35,7 +35,7 @@ class Model:
         """Methods that did not suit the data when the workbook was built."""
         self.backtest = Backtest(series, methods, shown_metrics(settings), excel_ets=settings.excel_ets)
         self.selection = Selection(self.backtest)
-        self.diagnosis = Diagnosis(series, self.selection.error)
+        self.diagnosis = Diagnosis(self.selection)
         self.outlook = Outlook(self.selection, methods)
         self.landing = Landing(self.outlook)
 

@@ -22,6 +22,7 @@ from hindsheet.model.timeline import Timeline
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
 TRAIN, TEST, NO_DATA = "Train", "Test", "No data"
+INTERMITTENT_FROM = 1.32
 FEWEST_VALUES = 6
 FEWEST_TRAINING_VALUES = 3
 TOO_SHORT = f"Fewer than {FEWEST_VALUES} values"
@@ -86,7 +87,7 @@ class Series:
         variation = cell(
             "Squared variation of demand sizes", IFERROR((STDEV(demands) / AVERAGE(demands)) ** 2, 0), "ratio"
         )
-        sparse = cell("Periods per demand from which it is intermittent", 1.32, "ratio")
+        sparse = cell("Periods per demand from which it is intermittent", INTERMITTENT_FROM, "ratio")
         uneven = cell("Squared variation from which it is erratic", 0.49, "ratio")
         self.is_intermittent = cell("Demand is intermittent", interval >= sparse, "flag")
         demand_type = CASES(

@@ -32,6 +32,12 @@ class Shape:
     test_rows: int
     horizon: int
     compared: tuple[str, ...] = ()
+    percent_whole: float | None = None
+    """For percentages, the figure that stands for the whole: 100, or 1 if they are written as fractions."""
+
+    @property
+    def is_percentage(self) -> bool:
+        return self.percent_whole is not None
 
     @property
     def frequency(self) -> Frequency:
@@ -41,6 +47,10 @@ class Shape:
     def season(self) -> int:
         """The length of the shortest season that is fitted: the week for days, otherwise the year."""
         return self.calendar.season
+
+    @property
+    def periods_per_year(self) -> int:
+        return 52 * self.season if self.calendar.frequency == "daily" else self.season
 
     @property
     def window_rows(self) -> int:

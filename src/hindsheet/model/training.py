@@ -26,6 +26,7 @@ class Training:
     future: Column
     """The numbers of the periods to forecast."""
     season_length: int
+    periods_per_year: int
     window: Window
     effects: Effects
     slope: Cell
@@ -56,6 +57,7 @@ def training_until(series: Series, work: Workings, cut: Expr, future: Column) ->
         last=INDEX(series.actual.all, latest),
         future=future,
         season_length=series.shape.season,
+        periods_per_year=series.shape.periods_per_year,
         window=window,
         effects=effects,
         slope=slope,

@@ -23,11 +23,18 @@ from hindsheet.model.series import (
 from hindsheet.model.shape import FREQUENCIES, Shape
 from hindsheet.model.timeline import Timeline
 from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
+from hindsheet.portfolio.dates import portfolio_last
 from hindsheet.portfolio.sums import total_name
 from hindsheet.reading import History
 from hindsheet.settings import Settings
 
 SPARE_ROWS = 12
+
+
+def _percent_whole(history: History) -> float | None:
+    if not history.is_percentage:
+        return None
+    return 100 if history.unit == "%" or (np.abs(history.values) > 1).any() else 1
 
 
 class Analysis:
@@ -50,6 +57,7 @@ class Analysis:
             test_rows=settings.holdout or frequency.usual_test,
             horizon=settings.horizon or frequency.usual_test,
             compared=tuple(history.compared),
+            percent_whole=_percent_whole(history),
         )
         self.actuals = self._padded(history.values)
         self.compared = {name: self._padded(values) for name, values in history.compared.items()}
@@ -82,6 +90,8 @@ class Analysis:
     def values_for(self, given: Given) -> dict[Source, Array]:
         """What each series gives the model: a row per series, or one row for all."""
         values: dict[Source, Array] = {given.actual: self.actuals}
+        if given.portfolio_last is not None:
+            values[given.portfolio_last] = np.full(1, float(portfolio_last(self.actuals)))
         return values | {given.compared[name]: figures for name, figures in self.compared.items()}
 
     def __getitem__(self, source: Source) -> Array:
@@ -89,13 +99,14 @@ class Analysis:
 
     @cached_property
     def opens_on(self) -> str:
-        """The series that the workbook shows first: as asked, or the largest that can be tested."""
+        """The series that the workbook shows first: as asked, or the largest that is tested and running."""
         names = self.history.names
         if self._asked_series in (*names, total_name(self.history)):
             return self._asked_series
         if not self.is_portfolio:
             return names[0]
-        return names[np.argmax(np.where(self[self.model.series.test] > 0, self.volumes, -1))]
+        tested, running = self[self.model.series.test] > 0, self[self.model.outlook.has_ended] == 0
+        return names[np.lexsort((-self.volumes, ~running, ~tested))[0]]
 
     @cached_property
     def volumes(self) -> Array:

@@ -73,8 +73,10 @@ class Portfolio:
         remarks = [[obstacle] if obstacle else [] for obstacle in analysis[series.obstacle]]
         for index in np.flatnonzero(dead):
             remarks[index].append("No demand in the test periods")
-        for index in np.flatnonzero((last > 0) & (last < last.max())):
-            remarks[index].append(f"Ends early, in {series.timeline.labels[last[index] - 1]}")
+        outlook = self.model.outlook
+        for index in np.flatnonzero((last > 0) & (analysis[outlook.silence] > 0)):
+            state = "Ended" if analysis[outlook.has_ended][index] else "Late: its last actual is"
+            remarks[index].append(f"{state} in {series.timeline.labels[last[index] - 1]}")
         return ["; ".join(parts) for parts in remarks]
 
     def groupings(self) -> Iterator[tuple[str, dict[str, Array]]]:

@@ -1,112 +1,97 @@
-"""The forward forecast: every method refitted on all actuals, the chosen one, and its range."""
+"""The forward forecast: every method refitted on all actuals, what is carried forward, and its range."""
 
-from hindsheet.formula.expressions import Column, Expr, Frame, Position, Source, recur
-from hindsheet.formula.functions import (
-    AND,
-    CASES,
-    IF,
-    IFERROR,
-    INDEX,
-    INT,
-    ISNUMBER,
-    MATCH,
-    MAX,
-    MIN,
-    SQRT,
-    SUM,
-    TINV,
-)
+from typing import NamedTuple
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Source
+from hindsheet.formula.functions import AND, AVERAGE, COUNT, IF, IFERROR, MAX, MIN, NOT, SUM
 from hindsheet.model.fit import Entrants, Fit
-from hindsheet.model.methods import SAFE_CHOICE
-from hindsheet.model.scoring.selection import Selection, picked
-from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, mean_change, where, where_known
+from hindsheet.model.forecast.bias import remaining_bias
+from hindsheet.model.forecast.choice import Choice
+from hindsheet.model.forecast.spread import Spread
+from hindsheet.model.scoring.selection import Selection
+from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, where, where_known
 
-COVERAGE = 80
+_GRACE = {"daily": 31, "weekly": 5, "monthly": 2, "quarterly": 1, "yearly": 1}
+
+
+class Total(NamedTuple):
+    """The forecast summed over some periods, with its range. Divide by `periods` for a percentage."""
+
+    periods: Cell
+    forecast: Cell
+    deviation: Cell
+    low: Cell
+    high: Cell
 
 
 class Outlook:
     def __init__(self, selection: Selection, methods: Entrants) -> None:
         self.selection = selection
         self.series = series = selection.series
-        self.work = Workings("Fit_Range", "The chosen forecast and its range")
+        self.work = work = Workings("Fit_Range", "The chosen forecast and its range")
         self.frame = frame = Frame(series.shape.horizon)
-        self.period = Column(frame, "Period", where(series.count > 0, series.last + Position(frame)), "count")
-        self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
-        self.fit = Fit(series, "Forward fit, on all actuals", series.last, self.period, methods)
+        self._date()
+        self.fit = Fit(series, "Forward fit, on all actuals", self.origin, self.period, methods)
         self.methods = self.fit.columns
-        self.ahead = self.fit.training.window.ahead
-        self._choose()
-        reach = self._reach()
-        self.low = self._figure("Low", MAX(self.fit.floor, self.forecast - reach))
-        self.high = self._figure("High", self.forecast + reach)
-        total = IF(self.chosen > 0, SUM(self.forecast.all), NOT_AVAILABLE)
-        self.total = self.work.cell("Total over the horizon", total, name="Forecast_Total")
+        self.choice = choice = Choice(selection, self.fit, series.inputs.method, work)
+        self.chosen, self.method = choice.main, choice.name
+
+        work.column(frame, "Period", self.label, "text")
+        plain = work.column(frame, "Methods weighed together", self._shown(choice.forecast))
+        tested = choice.mixed(selection.score_of(choice.main, "Bias"), selection.scores["Bias"])
+        self.bias = remaining_bias(self.fit.training, selection, tested, plain, work)
+        self.adjustment = work.cell("Bias taken off", IF(series.inputs.bias_adjustment.eq(YES), self.bias, 0))
+        # A closed period stays at zero.
+        adjusted = IF(plain.eq(0), 0, self.fit.bounded(plain - self.adjustment))
+        self.statistical = work.column(frame, "Statistical", self._shown(adjusted))
+        self.forecast = Column(frame, "Forecast", self.statistical)
+
+        self.spread = Spread(self.fit, selection, choice, self.statistical, work)
+        self.deviation = self.spread.deviation
+        reach = self.spread.multiple * self.deviation
+        self.low = Column(frame, "Low", self._shown(self.fit.bounded(self.forecast - reach)))
+        self.high = Column(frame, "High", self._shown(self.fit.bounded(self.forecast + reach)))
+        self.total = self._horizon_total()
         self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
-        self.results += self.methods
+        self.results += [self.statistical, self.deviation, self.spread.shared, *self.methods]
+        self.results += [self.origin, self.silence, self.has_ended, choice.lean]
 
-    def _figure(self, label: str, formula: Expr) -> Column:
-        return Column(self.frame, label, where_known(self.period, IFERROR(formula, NOT_AVAILABLE)))
+    def total_between(self, first: Expr, last: Expr, work: Workings) -> Total:
+        """Over the forecast periods numbered from `first` to `last`, with its steps put in `work`."""
+        included = (self.period.all >= first) * (self.period.all <= last)
+        forecasts = where(included, self.forecast.all)
+        periods = work.cell("Forecast periods in the total", COUNT(forecasts), "count")
+        total = work.cell("Their forecast", SUM(forecasts))
+        deviation = work.cell("Its standard deviation", self.spread.of_total(included))
+        reach = self.spread.multiple * deviation
+        # A total can stray no further than all its periods at once, which keeps it within the bounds.
+        low = work.cell("Its low", MAX(total - reach, SUM(where(included, self.low.all))))
+        high = work.cell("Its high", MIN(total + reach, SUM(where(included, self.high.all))))
+        return Total(periods, total, deviation, low, high)
 
-    def _choose(self) -> None:
-        """The method that was typed, else the winner, else the first that can run at all."""
-        work, selection, inputs = self.work, self.selection, self.series.inputs
-        first_values = [INDEX(method.all, 1) for method in self.methods]
-        work.column(selection.names.frame, "Method", selection.names, "text")
-        runs = work.column(
-            selection.names.frame, "Method runs", ISNUMBER(picked(selection.number, first_values, "")), "flag"
+    def _date(self) -> None:
+        """A late series is forecast on the portfolio's dates. One silent for longer has ended."""
+        series, cell = self.series, self.work.cell
+        others = series.given.portfolio_last
+        latest = series.last if others is None else MAX(series.last, others)
+        self.origin = cell("Last period before the forecast", latest, "count")
+        self.silence = cell("Periods since the last actual", self.origin - series.last, "count")
+        grace = cell(
+            "Most periods that a report can be late", _GRACE[series.shape.calendar.frequency], "count"
         )
-        typed = work.cell(
-            "Method typed, number", IFERROR(MATCH(inputs.method, selection.names.all), 0), "count"
+        self.has_ended = cell("The series has ended", AND(series.count > 0, self.silence > grace), "flag")
+        running = AND(series.count > 0, NOT(self.has_ended))
+        self.period = Column(
+            self.frame, "Period", where(running, self.origin + Position(self.frame)), "count"
         )
-        self.typed_runs = work.cell("It can run", IF(typed > 0, INDEX(runs.all, typed), False), "flag")
-        self.is_typed = typed > 0
-        number = CASES(
-            (self.typed_runs, typed),
-            (selection.has_winner, selection.winner),
-            otherwise=IFERROR(MATCH(True, runs.all), 0),
+        self.label = Column(
+            self.frame, "Label", where_known(self.period, series.label_of(self.period)), "text"
         )
-        self.chosen = work.cell("Method used, number", number, "count")
-        self.method = work.cell("Method used", selection.name_of(self.chosen), "text", name="Method_Used")
-        bias = work.cell("Its bias in the test", selection.score_of(self.chosen, "Bias"))
-        self.adjustment = work.cell(
-            "Bias taken off", IF(AND(inputs.bias_adjustment.eq(YES), ISNUMBER(bias)), bias, 0)
-        )
-        plain = picked(self.chosen, self.methods, NOT_AVAILABLE)
-        self.forecast = self._figure("Forecast", MAX(self.fit.floor, plain - self.adjustment))
 
-    def _mean_squared_change(self, lag: Expr) -> Expr:
-        """How far the series has moved in `lag` periods, with its season removed."""
-        window, effects = self.fit.training.window, self.fit.training.effects
-        change = mean_change(effects.adjusted, lag, window.length, lambda moved: moved**2)
-        allowed = change * effects.season.optimism if effects.season else change
-        return IF(window.length > lag, IFERROR(allowed, 0), 0)
+    def _shown(self, formula: Expr) -> Expr:
+        return where_known(self.period, IFERROR(formula, NOT_AVAILABLE))
 
-    def _reach(self) -> Column:
-        """One test period flatters its winner, so the history's own movement counts as much as the test."""
-        work, frame, tested = self.work, self.frame, self.selection.backtest.count
-        window = self.fit.training.window
-        longest = work.cell("Longest lag measured", MAX(1, INT(window.length / 2)), "count")
-        lag = work.column(frame, "Lag measured", MIN(self.ahead, longest), "count")
-        moved = work.column(frame, "Mean squared change", self._mean_squared_change(lag), "square")
-        history = work.column(frame, "Variance from history", kind="square")
-        history.open_with(0)
-        recur({history: MAX(history.above(), moved * self.ahead / lag)})
-
-        middle = work.cell("Middle lag of the test", MIN(INT(self.series.test / 2) + 1, longest), "count")
-        usual = work.cell("Mean squared change at that lag", self._mean_squared_change(middle), "square")
-        mse = work.cell(
-            "MSE of the method in the test", self.selection.score_of(self.chosen, "MSE"), "square"
-        )
-        scaled = IF(usual > self.series.noise**2, mse * history / usual, mse)
-        test = work.column(frame, "Variance from the test", IF(ISNUMBER(mse), scaled, history), "square")
-        variance = (history + test) / 2 * self.fit.training.effects.scale**2
-        for method in self.methods:
-            if method.label == SAFE_CHOICE:
-                apart = IFERROR(self.forecast + self.adjustment - method, 0)
-                variance += work.column(frame, f"Distance from {SAFE_CHOICE}", apart) ** 2
-
-        coverage = work.cell("Share of outcomes to cover (%)", COVERAGE, "count")
-        # Only half the variance rests on the test, which quadruples its degrees of freedom (Satterthwaite).
-        quantile = TINV(1 - coverage / 100, IF(tested > 0, 4 * tested, window.count - 1))
-        t = work.cell("Student's t for that share", IFERROR(quantile, NOT_AVAILABLE), "ratio")
-        return work.column(frame, "Reach either side", IFERROR(t * SQRT(variance), NOT_AVAILABLE))
+    def _horizon_total(self) -> Cell:
+        label, combine = ("Mean", AVERAGE) if self.series.shape.is_percentage else ("Total", SUM)
+        total = IF(self.chosen > 0, combine(self.forecast.all), NOT_AVAILABLE)
+        return self.work.cell(f"{label} over the horizon", total, name="Forecast_Total")

@@ -3,12 +3,13 @@
 Flags, drop-downs, table columns, workings sheets and the definitions in the workbook follow from the record.
 """
 
-from hindsheet.model.methods.fitted import blend, damped, ets, theta
+from hindsheet.model.methods.blend import blend
+from hindsheet.model.methods.fitted import damped, ets, growth, theta
 from hindsheet.model.methods.method import Forecast, Method
-from hindsheet.model.methods.sparse import croston
+from hindsheet.model.methods.sparse import croston, fading
 from hindsheet.model.methods.yardsticks import baseline, linear, moving_average, seasonal
 
-__all__ = ["METHODS", "SAFE_CHOICE", "Forecast", "Method"]
+__all__ = ["GROWTH", "METHODS", "SAFE_CHOICE", "Forecast", "Method"]
 
 METHODS = {
     method.name: method
@@ -41,10 +42,16 @@ METHODS = {
         ),
         Method("Damped", damped, "A smoothed level and a trend that fades, with the season put back."),
         Method(
+            "Growth",
+            growth,
+            "A smoothed level that keeps growing by a percentage each period, with the season put back. "
+            "It needs actuals above zero.",
+        ),
+        Method(
             "Blend",
             blend,
-            "The middle one of ETS, Theta and Damped in each period.",
-            members=("ETS", "Theta", "Damped"),
+            "The median of ETS, Theta, Damped and Growth in each period, or Fading where demand is sparse.",
+            members=("ETS", "Theta", "Damped", "Growth", "Fading"),
         ),
         Method(
             "Croston",
@@ -53,6 +60,13 @@ METHODS = {
             "demands, with the Syntetos-Boylan bias correction.",
             suits=lambda series: series.is_intermittent,
         ),
+        Method(
+            "Fading",
+            fading,
+            "For intermittent demand: a mean in which older periods count for less, so that it fades when "
+            "sales stop.",
+            suits=lambda series: series.is_intermittent,
+        ),
     )
 }
-SAFE_CHOICE = "Blend"
+SAFE_CHOICE, GROWTH = "Blend", "Growth"

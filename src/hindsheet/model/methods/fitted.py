@@ -1,11 +1,11 @@
-"""The smoothing methods, which are fitted with the effects taken out, and their blend."""
+"""The smoothing methods, which are fitted with the effects taken out."""
 
 from hindsheet.formula.expressions import recur
-from hindsheet.formula.functions import MEDIAN
+from hindsheet.formula.functions import AND, COUNT, EXP, IFERROR, INDEX, LN, MAX, MIN, SLOPE
 from hindsheet.model.methods.method import Forecast
 from hindsheet.model.methods.smoothing import Candidates, holt_winters
 from hindsheet.model.training import Training
-from hindsheet.model.workings import Workings
+from hindsheet.model.workings import Workings, where, where_known
 
 
 def ets(train: Training, work: Workings) -> Forecast:
@@ -29,5 +29,29 @@ def damped(train: Training, work: Workings) -> Forecast:
     return run.result(train.effects.put_back(holt_winters(run, 0.95)))
 
 
-def blend(_train: Training, _work: Workings, *members: Forecast) -> Forecast:
-    return Forecast(members[0].can_run, MEDIAN(*(member.value for member in members)))
+def growth(train: Training, work: Workings) -> Forecast:
+    """Smoothing of logarithms, where a steady percentage rise is a straight line."""
+    window, adjusted = train.window, train.effects.adjusted
+    logs = work.column(window.frame, "Logarithm", IFERROR(LN(adjusted), ""), "ratio")
+    run = Candidates(train, work, logs, alpha=(0.3, 0.9), beta=(0, 0.1))
+    slope = work.cell("Slope of the logarithms", IFERROR(SLOPE(logs.all, window.row.all), 0), "ratio")
+    first = work.cell("First row above zero", MAX(1, MIN(where_known(logs.all, window.row.all))), "count")
+    start = IFERROR(INDEX(logs.all, first) - slope * first, 0)
+    level, rate = run.state("Level", start, kind="ratio"), run.state("Rate", slope, kind="ratio")
+    expected, alpha = level.above() + rate.above(), run.parameters["alpha"]
+    gain = run.each("Rate gain: alpha × beta", alpha * run.parameters["beta"], "ratio")
+    recur(
+        {
+            run.error: run.error_of(expected),
+            level: expected + alpha * run.error,
+            rate: rate.above() + gain * run.error,
+        }
+    )
+    most = work.cell("Most that it may multiply by", 1000, "count")
+    value = EXP(run.final(level)) * EXP(MIN(run.final(rate) * window.ahead, LN(most)))
+    rows = window.row.all
+    since = work.cell("Actuals from then on", COUNT(where(rows >= first, adjusted.all)), "count")
+    ends_above = MAX(where_known(logs.all, rows)).eq(MAX(where_known(adjusted.all, rows)))
+    usable = AND(COUNT(logs.all) >= MAX(3, 0.95 * since), ends_above)
+    can_run = work.cell("Above zero at the end and nearly throughout", usable, "flag")
+    return Forecast(can_run, work.column(train.future.frame, "Forecast", train.effects.put_back(value)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Source, Span
 from hindsheet.formula.functions import (
     ABS,
+    AVERAGE,
     COUNT,
     FORECAST_ETS,
     IF,
@@ -52,6 +53,10 @@ class Backtest:
 
         self.count = work.cell("Test periods with an actual", COUNT(self.actual.all), "count")
         self.zeros = work.cell("Of those, zeros", COUNT(where(self.actual.all.eq(0), 1)), "count")
+        sizes = where_known(self.actual.all, ABS(self.actual.all))
+        share = work.cell("Share of their mean size that is next to zero", 0.02, "ratio")
+        self.tiny = work.cell("Largest actual that is next to zero", share * IFERROR(AVERAGE(sizes), 0))
+        self.near_zeros = work.cell("Zero or next to it", COUNT(where(sizes <= self.tiny, 1)), "count")
         self.naive_error = self._naive_error()
         self._score(*self.methods, *self.own, *filter(None, [self.excel_ets]))
         self.extremes = {name: self._extremes(name) for name in shown}

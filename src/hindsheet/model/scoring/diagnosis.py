@@ -1,6 +1,6 @@
 """Names the pattern in the winner's errors. Each test allows for how few periods there are."""
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Source
+from hindsheet.formula.expressions import Cell, Expr, Frame, Source
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -10,37 +10,45 @@ from hindsheet.formula.functions import (
     COUNT,
     IF,
     IFERROR,
+    INDEX,
     ISNUMBER,
     LARGE,
+    MATCH,
+    MAX,
     MEDIAN,
     MIN,
+    NOT,
     OR,
     SLOPE,
     SQRT,
     STDEV,
     TINV,
 )
-from hindsheet.model.series import Series
+from hindsheet.model.scoring.backtest import Backtest
+from hindsheet.model.scoring.selection import Selection
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
 RANDOM, BIAS, DIVERGING, SPIKES = "Random", "Bias", "Diverging", "Seasonal spikes"
 MOST_SPIKES = 3
+_SHORTEST_SHIFT = 3
 
 
 class Diagnosis:
-    def __init__(self, series: Series, errors: Column) -> None:
+    def __init__(self, selection: Selection) -> None:
+        series, errors = selection.series, selection.error
         self.work = work = Workings("Scoring", "The pattern in the errors")
-        self._noise = series.noise
+        self._noise, self._tie = series.noise, series.tie
         self.step = work.counter(errors.frame, "Test period")
         self.error = work.column(errors.frame, errors.label, errors)
         self.count = work.cell("Errors", COUNT(self.error.all), "count")
         self.mean = work.cell("Mean error", IFERROR(AVERAGE(self.error.all), 0))
         self._spread = work.cell("Standard deviation", IFERROR(STDEV(self.error.all), 0))
+        self.is_sparse, self.shifts = self._is_sparse(selection), self._shifts()
         pattern = CASES(
             (self.count.eq(0), NOT_AVAILABLE),
-            (self._has_spikes(), SPIKES),
+            (AND(self._has_spikes(), NOT(self.is_sparse), NOT(self.shifts)), SPIKES),
             (self._diverges(), DIVERGING),
-            (self._is_biased(), BIAS),
+            (OR(self._is_biased(), self.shifts), BIAS),
             otherwise=RANDOM,
         )
         self.pattern = work.cell("Error_Pattern", pattern, "text", name="Error_Pattern")
@@ -48,6 +56,47 @@ class Diagnosis:
 
     def _false_alarms(self, pattern: str, share: float) -> Cell:
         return self.work.cell(f"Chance of seeing {pattern} in plain noise", share, "ratio")
+
+    def _is_sparse(self, selection: Selection) -> Cell:
+        """Zeros that the forecast saw coming are closed periods, not sparse demand."""
+        backtest = selection.backtest
+        actual, forecast = backtest.actual.all, selection.forecast.all
+        unforeseen = (ABS(actual) <= backtest.tiny).ne(ABS(forecast) <= backtest.tiny)
+        count = COUNT(where_known(selection.error.all, where(unforeseen, 1)))
+        surprises = self.work.cell("Periods in which only one of actual and forecast is zero", count, "count")
+        sparse = AND(4 * backtest.near_zeros >= self.count, surprises > 0, NOT(self._only_stopped(backtest)))
+        return self.work.cell("Demand is sparse in the test", sparse, "flag")
+
+    def _only_stopped(self, backtest: Backtest) -> Expr:
+        """The zeros are one run at the end, after sales in several periods."""
+        sold = where_known(
+            backtest.actual.all, where(ABS(backtest.actual.all) > backtest.tiny, self.step.all)
+        )
+        return AND(COUNT(sold) >= 3, MAX(sold).eq(COUNT(sold)))
+
+    def _shifts(self) -> Cell:
+        """The errors jump away from zero and stay there: two levels fit them, better than a slope does."""
+        work, frame, errors = self.work, self.error.frame, self.error.all
+        after = where(self.step.all >= self.step, errors)
+        count = work.column(frame, "Errors from here on", COUNT(after), "count")
+        jump = (AVERAGE(after) - self.mean) * self.count / (self.count - count)
+        splits = AND(ISNUMBER(self.error), count >= _SHORTEST_SHIFT, count < self.count)
+        jumps = work.column(frame, "Their mean, less that before", where(splits, jump))
+        share = jumps**2 * count * (self.count - count) / self.count / (self.count - 1) / self._spread**2
+        varies = AND(splits, self._spread > self._noise)
+        shares = work.column(frame, "Share of the variance that explains", where(varies, share), "ratio")
+        best = work.cell("Largest such share", MAX(shares.all), "ratio")
+        at = IFERROR(MATCH(True, IF(ISNUMBER(shares.all), shares.all, 0) >= best - self._tie), 1)
+        self.shift_step = work.cell("From test period", at, "count")
+        self.shift = work.cell("Jump in the errors there", IFERROR(1 * INDEX(jumps.all, self.shift_step), 0))
+        since = self.mean + self.shift * (1 - INDEX(count.all, self.shift_step) / MAX(1, self.count))
+        t = TINV(self._false_alarms("a lasting jump", 0.001), self.count - 2)
+        clear = work.cell("Share that is clear", IFERROR(t**2 / (self.count - 2 + t**2), 2), "ratio")
+        by_slope = work.cell(
+            "Share that a slope explains", IFERROR(CORREL(errors, self.step.all) ** 2, 0), "ratio"
+        )
+        outward = ABS(since) > ABS(since - self.shift) + self._noise
+        return work.cell("Jumps and stays", AND(best > MAX(clear, by_slope + self._tie), outward), "flag")
 
     def _is_biased(self) -> Cell:
         margin = TINV(self._false_alarms("bias", 0.025), self.count - 1) * self._spread / SQRT(self.count)

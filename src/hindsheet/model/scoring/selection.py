@@ -39,6 +39,9 @@ class Selection:
             )
             for name, metric in METRICS.items()
         }
+        self.rated_on = self.work.cell("Rated on", IF(self.has_zeros, "WAPE", "MAPE"), "text")
+        rated = IF(self.has_zeros, self.scores["WAPE"], self.scores["MAPE"])
+        self.rated_score = self.work.cell("Score that is rated", rated, "percent")
         self.band = self.work.cell("Quality", self._band(), "text", name="Quality_Band")
         self.forecast = self._forecast_of(self.winner, "Recommended forecast")
         missed = IFERROR(backtest.actual - self.forecast, "")
@@ -54,11 +57,10 @@ class Selection:
         work, backtest = self.work, self.backtest
         frame = Frame(len(METRICS))
         names = work.column(frame, "Metric", list(METRICS), "text").all
-        share = work.cell("Share of zero actuals above which Auto ranks on RMSE", 0.25, "ratio")
-        self.many_zeros = work.cell("More zeros than that", backtest.zeros > share * backtest.count, "flag")
+        self.has_zeros = work.cell("A test actual is zero or next to it", backtest.near_zeros > 0, "flag")
         typed = MATCH(self.series.inputs.metric, names)
         self.metric_is_typed = ISNUMBER(typed)
-        automatic = MATCH(IF(self.many_zeros, "RMSE", self.series.inputs.auto_metric), names)
+        automatic = MATCH(IF(self.has_zeros, "RMSE", self.series.inputs.auto_metric), names)
         asked = work.cell("Metric asked for, number", IFERROR(typed, automatic), "count")
         scored = CHOOSE(asked, *(COUNT(span) for span in self._spans().values()))
         self.metric_is_defined = work.cell("Some method has a score on it", scored > 0, "flag")
@@ -99,13 +101,13 @@ class Selection:
         ), limit
 
     def _band(self) -> Expr:
-        inputs, mape = self.series.inputs, self.scores["MAPE"]
-        # A MAPE that sits on a boundary must fall the same way in every program.
+        inputs, score = self.series.inputs, self.rated_score
+        # A score that sits on a boundary must fall the same way in every program.
         return CASES(
-            (mape.eq(NOT_AVAILABLE), NOT_AVAILABLE),
-            (mape + self.series.tie < inputs.excellent, "Excellent"),
-            (mape + self.series.tie < inputs.good, "Good"),
-            (mape - self.series.tie <= inputs.fair, "Fair"),
+            (score.eq(NOT_AVAILABLE), NOT_AVAILABLE),
+            (score + self.series.tie < inputs.excellent, "Excellent"),
+            (score + self.series.tie < inputs.good, "Good"),
+            (score - self.series.tie <= inputs.fair, "Fair"),
             otherwise="Poor",
         )
 

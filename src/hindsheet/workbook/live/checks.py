@@ -21,7 +21,6 @@ from hindsheet.formula.functions import (
     OR,
     SLOPE,
 )
-from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.model import Model
 from hindsheet.model.series import ALL_ZERO
 from hindsheet.model.workings import AUTO, NO, NOT_AVAILABLE, YES, Workings, where, where_known
@@ -128,7 +127,7 @@ def _settings_are_valid(model: Model) -> Expr:
     return AND(
         OR(test.eq(AUTO), test.eq(model.series.test_wanted)),
         OR(inputs.metric.eq(AUTO), model.selection.metric_is_typed),
-        OR(inputs.method.eq(RECOMMENDED), model.outlook.is_typed),
+        model.outlook.choice.is_valid,
         OR(*(inputs.floor.eq(word) for word in (AUTO, YES, NO))),
         OR(*(inputs.bias_adjustment.eq(word) for word in (YES, NO))),
         AND(start >= 1, start <= 12, start.eq(INT(start))),

@@ -1,6 +1,7 @@
 """Connects the model to the cells that are typed in: the input table for one series, or grids for many."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hindsheet.formula.evaluation import per_series
 from hindsheet.formula.expressions import Cell, Column, Frame
@@ -8,6 +9,7 @@ from hindsheet.formula.values import Array
 from hindsheet.model.given import Given, period_numbers
 from hindsheet.model.workings import Workings
 from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.dates import portfolio_last
 from hindsheet.workbook.live.grid import Grid
 
 OWN_FORECAST = "Own_Forecast"
@@ -27,6 +29,9 @@ class Wiring:
         }
         spare = None if self.grids or compared else Column(self._number.frame, OWN_FORECAST)
         self.given = Given(analysis.new_inputs(), self._number, actual, compared, spare)
+        if analysis.is_portfolio:
+            last = self.work.cell("The portfolio's last period", portfolio_last(analysis.actuals), "count")
+            self.given = replace(self.given, portfolio_last=last)
 
         self.typed = [grid.figures for grid in self.grids] or [actual, *compared.values()]
         """The actuals come first."""

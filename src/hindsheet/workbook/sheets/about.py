@@ -2,7 +2,7 @@
 
 from hindsheet.formula.expressions import Cell
 from hindsheet.formula.functions import IF
-from hindsheet.model.forecast.outlook import COVERAGE
+from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.version import VERSION

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind, Position
 from hindsheet.formula.functions import IF, INDEX, ISNUMBER, JOIN, MAX, MIN, NA
-from hindsheet.model.forecast.outlook import COVERAGE
+from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.workings import where
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Line, Page

@@ -1,7 +1,7 @@
 """Forecast: the chosen method carried forward, its range, every other method, and the year's landing."""
 
 from hindsheet.formula.functions import JOIN
-from hindsheet.model.forecast.outlook import COVERAGE
+from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.workbook.sheets.prose import paragraph
 from hindsheet.workbook.sheets.words import Words

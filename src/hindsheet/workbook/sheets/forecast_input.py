@@ -74,11 +74,15 @@ def _settings(book: Book, page: Page, column: int) -> None:
         (
             inputs.metric,
             OneOf([AUTO, *METRICS]),
-            f"Auto: {inputs.auto_metric}, or RMSE if over a quarter are zero",
+            f"Auto: {inputs.auto_metric}, or RMSE if a test actual is zero",
         ),
-        (inputs.method, OneOf([RECOMMENDED, *book.model.method_names]), "The method that is carried forward"),
-        (inputs.floor, OneOf([AUTO, YES, NO]), "Auto: yes, unless an actual is negative"),
-        (inputs.bias_adjustment, OneOf([NO, YES]), "Yes shifts the forecast by its test bias"),
+        (
+            inputs.method,
+            OneOf([AUTO, RECOMMENDED, *book.model.method_names]),
+            "Auto: Blend, leaning to the winner",
+        ),
+        (inputs.floor, OneOf([AUTO, YES, NO]), "Auto: yes, unless negatives are usual"),
+        (inputs.bias_adjustment, OneOf([NO, YES]), "Yes takes off the bias that is left"),
         (
             inputs.fiscal_start,
             Within(1, 12, "Type a month, 1 to 12.", whole=True),

@@ -6,7 +6,7 @@ import numpy as np
 
 from hindsheet.formula.expressions import Column, Frame, Kind
 from hindsheet.formula.values import Array
-from hindsheet.model.forecast.outlook import COVERAGE
+from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.portfolio.figures import Portfolio
 from hindsheet.portfolio.long_table import long_forecast
@@ -96,7 +96,12 @@ def portfolio_forecasts(book: Book) -> Iterator[Page]:
     horizon = book.analysis.shape.horizon
     per_sheet = (MOST_ROWS - _HEADER_ROW - 1) // horizon * horizon
     purpose = book.labelled(
-        f"Every series' forecast and {COVERAGE}% range, by the method that its Portfolio row recommends"
+        f"Every series' forecast and {COVERAGE}% range, by "
+        + (
+            "Auto"
+            if book.settings.forecast_method == "Auto"
+            else "the method that its Portfolio row recommends"
+        )
     )
     if book.settings.forecast_method in book.model.method_names:
         purpose = book.labelled(

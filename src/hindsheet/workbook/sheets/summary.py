@@ -76,7 +76,7 @@ def _headlines(book: Book, words: Words) -> list[Tile]:
 def _miss(book: Book) -> Tile:
     """MAPE, unless zeros make it mislead or WAPE is what ranks the methods."""
     selection = book.model.selection
-    by_wape = OR(selection.many_zeros, selection.metric.eq("WAPE"))
+    by_wape = OR(selection.has_zeros, selection.metric.eq("WAPE"))
     miss = IF(by_wape, selection.scores["WAPE"], selection.scores["MAPE"])
     return (
         IF(by_wape, "Miss in the test (WAPE)", "Miss in the test (MAPE)"),

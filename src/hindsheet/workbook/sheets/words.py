@@ -1,18 +1,16 @@
 """The verdict in plain sentences. They are formulas, so they follow the figures."""
 
 from hindsheet.formula.expressions import Cell, Expr, expression
-from hindsheet.formula.functions import ABS, AND, CASES, COUNT, IF, IFERROR, INDEX, ISNUMBER, JOIN, LARGE, MAX
-from hindsheet.model.forecast.outlook import COVERAGE
-from hindsheet.model.methods import SAFE_CHOICE
+from hindsheet.formula.functions import ABS, AND, CASES, COUNT, IF, IFERROR, INDEX, ISNUMBER, JOIN, MAX
+from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.scoring.backtest import Contender
-from hindsheet.model.scoring.diagnosis import BIAS, DIVERGING, MOST_SPIKES, RANDOM, SPIKES
 from hindsheet.model.workings import where, where_known
 from hindsheet.reading.words import counted
+from hindsheet.workbook.sheets.advice import Advice
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.prose import phrase, rounded
 
 REVISION_CAVEAT = "A forecast that was revised during the test period knew more than the backtest did."
-_FEW_ERRORS = 8
 
 
 class Words:
@@ -20,15 +18,16 @@ class Words:
         self._book, self._model, self._noun = book, book.model, book.noun
         self._series, self._backtest, self._selection = book.series, book.model.backtest, book.model.selection
         self.work = book.word_work
-        self.metric_note = self._part("Ranking", self._metric_note())
+        self.advice = Advice(book)
+        self.metric_note = self.advice.ranking_note
         self.verdict = self._part("Verdict", self._verdict())
         rival, naive = (
             self._part("Against the rival", self._lead()),
             self._part("Against naive", self._naive()),
         )
         self.lead = self._part("Lead", JOIN(rival, naive))
-        self.comment = Cell("Error_Comment", self._comment(), "text", name="Error_Comment")
-        self.outlook = self._part("Outlook", self._outlook())
+        self.comment = self.advice.comment
+        self.outlook = self._part("Outlook", JOIN(self._outlook(), " ", self.advice.why_auto))
         self.landing = self._part("Landing", self._landing())
         self.season_note = self._part("Season", self._season_note())
         self.own = [self._part("Own forecast", self._own(contender)) for contender in book.model.backtest.own]
@@ -48,7 +47,7 @@ class Words:
         return self._part(label, IFERROR(self._book.amount(figure, signed=signed), ""))
 
     def _verdict(self) -> Expr:
-        series, selection, mape = self._series, self._selection, self._selection.scores["MAPE"]
+        series, selection, mape = self._series, self._selection, self._selection.rated_score
         closest = phrase(
             "{} was the closest method over the {} held back ({}), ranked on {}. It missed by {} a {} on "
             "average{}. {}",
@@ -60,7 +59,12 @@ class Words:
             selection.metric,
             self._amount("Mean miss", selection.scores["MAE"], signed=False),
             self._noun,
-            where_known(mape, phrase(". Its MAPE is {}%, which rates {}", rounded(mape, 1), selection.band)),
+            where_known(
+                mape,
+                phrase(
+                    ". Its {} is {}%, which rates {}", selection.rated_on, rounded(mape, 1), selection.band
+                ),
+            ),
             self.metric_note,
         )
         return CASES(
@@ -68,24 +72,6 @@ class Words:
             (series.count.eq(0), "There are no actuals yet."),
             (series.obstacle.ne(""), phrase("There is no backtest. {}.", series.obstacle)),
             otherwise="None of the methods can run on these training periods.",
-        )
-
-    def _metric_note(self) -> Expr:
-        selection, backtest = self._selection, self._backtest
-        zeros = phrase(
-            "{} of the {} test actuals {} zero",
-            backtest.zeros,
-            backtest.count,
-            IF(backtest.zeros.eq(1), "is", "are"),
-        )
-        too_many = phrase("{}, which makes percentage errors mislead, so RMSE ranks the methods.", zeros)
-        undefined = "The metric asked for is undefined here, so RMSE ranks the methods."
-        return CASES(
-            (backtest.count.eq(0), ""),
-            (AND(selection.many_zeros, selection.metric_is_typed.eq(False)), too_many),
-            (selection.metric_is_defined.eq(False), undefined),
-            (backtest.zeros > 0, phrase("{}, and MAPE leaves zeros out.", zeros)),
-            otherwise="",
         )
 
     def _lead(self) -> Expr:
@@ -96,17 +82,12 @@ class Words:
             phrase("It ties with {}", rival),
             phrase("Its lead over {} is within noise", rival),
         )
-        advice = CASES(
-            (selection.rival_is_safe, f", so {SAFE_CHOICE} is the safer choice for Forecast_Method."),
-            (selection.safe > 0, ", but a blend is the safer choice anyway."),
-            otherwise=": either could win next time.",
-        )
         real = phrase("Its lead over {} is larger than noise would explain, in this one test.", rival)
         return CASES(
             (selection.winner.eq(0), "Without a backtest, nothing shows how far to trust the forecast."),
             (selection.rival.eq(0), "No other method ran, so there is no lead to judge."),
             (selection.lead_is_real, real),
-            otherwise=JOIN(slim, advice),
+            otherwise=JOIN(slim, ": either could win next time."),
         )
 
     def _naive(self) -> Expr:
@@ -129,56 +110,6 @@ class Words:
             otherwise=phrase(" Nothing beats the naive method {} in this test.", name),
         )
 
-    def _comment(self) -> Expr:
-        diagnosis, noun = self._model.diagnosis, self._noun
-        low = diagnosis.mean > self._series.noise
-        pull = IF(
-            diagnosis.drift > 0,
-            ", with actuals pulling above the forecast",
-            ", with actuals falling below the forecast",
-        )
-        few = where(diagnosis.count < _FEW_ERRORS, " A test this short shows only a strong pattern.")
-        comments = {
-            RANDOM: phrase("The errors show no clear pattern, so the forecast needs no adjustment.{}", few),
-            BIAS: phrase(
-                "{} {}-forecast by {} a {} on average. If the cause still holds, {} its forecast by that "
-                "amount; the Bias_Adjustment setting does it.",
-                self._selection.recommended,
-                IF(low, "under", "over"),
-                self._amount("Mean error", diagnosis.mean, signed=False),
-                noun,
-                IF(low, "raise", "lower"),
-            ),
-            DIVERGING: phrase(
-                "The errors grow by about {} each {}{}. Look for a change of trend, trust only the nearest "
-                "{}s, and update often.",
-                self._amount(
-                    "Growth of the errors",
-                    IF(diagnosis.drifts, diagnosis.drift, diagnosis.growth),
-                    signed=False,
-                ),
-                noun,
-                where(diagnosis.drifts, pull),
-                noun,
-            ),
-            SPIKES: phrase(
-                "The errors spike in {}. Check for a known event there, and allow for it if it will recur.",
-                self._part("Spikes named", self._spike_labels()),
-            ),
-        }
-        cases = [
-            (diagnosis.pattern.eq(name), self._part(f"If {name}", words)) for name, words in comments.items()
-        ]
-        return CASES(*cases, otherwise="There are no test errors to read.")
-
-    def _spike_labels(self) -> Expr:
-        steps, labels = self._model.diagnosis.spike_steps.all, self._backtest.label.all
-        named = [
-            IFERROR(JOIN(INDEX(labels, LARGE(steps, rank)), {1: "", 2: " and "}.get(rank, ", ")), "")
-            for rank in range(MOST_SPIKES, 0, -1)
-        ]
-        return JOIN(*named, where(COUNT(steps) > MOST_SPIKES, ", among others"))
-
     def _outlook(self) -> Expr:
         outlook, series = self._model.outlook, self._series
         first, low, high = (
@@ -199,7 +130,7 @@ class Words:
         words = phrase(
             "{}{}, fitted on all actuals, gives {} for {}{}{}.{}",
             where(
-                AND(outlook.is_typed, outlook.typed_runs.eq(False)),
+                AND(outlook.choice.is_typed, outlook.choice.typed_runs.eq(False)),
                 phrase("{} cannot run here. ", series.inputs.method),
             ),
             outlook.method,
@@ -209,7 +140,15 @@ class Words:
             total if horizon > 1 else "",
             where(ABS(outlook.adjustment) > series.noise, adjusted),
         )
-        return IF(outlook.chosen > 0, words, "There is nothing to forecast from.")
+        return IF(
+            outlook.chosen > 0,
+            words,
+            IF(
+                outlook.has_ended,
+                "This series has ended, so it has no forecast.",
+                "There is nothing to forecast from.",
+            ),
+        )
 
     def _landing(self) -> Expr:
         landing = self._model.landing

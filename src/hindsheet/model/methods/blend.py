@@ -1,0 +1,36 @@
+"""The forecast that needs no test to choose it."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+from hindsheet.formula.expressions import Expr
+from hindsheet.formula.functions import ABS, IF, MEDIAN, MIN
+from hindsheet.model.methods.method import Forecast
+from hindsheet.model.methods.sparse import Faded
+from hindsheet.model.training import Training
+from hindsheet.model.workings import Workings
+
+
+@dataclass(frozen=True)
+class Blended(Forecast):
+    is_sparse: Expr
+    variance: Expr
+    """Among the members' forecasts."""
+
+
+def blend(
+    train: Training,
+    work: Workings,
+    ets: Forecast,
+    theta: Forecast,
+    damped: Forecast,
+    growth: Forecast,
+    fading: Faded,
+) -> Blended:
+    four = [ets.value, theta.value, damped.value, IF(growth.can_run, growth.value, damped.value)]
+    middle = work.column(train.future.frame, "Median of the four", MEDIAN(*four))
+    # Capped, so that one runaway member cannot rule the range.
+    scatter = reduce(add, (MIN(ABS(member - middle), ABS(middle)) ** 2 for member in four)) / 3
+    value = IF(fading.is_sparse, fading.value, middle)
+    return Blended(ets.can_run, value, fading.is_sparse, IF(fading.is_sparse, 0, scatter))

@@ -1,0 +1,180 @@
+"""Sentences on how the forecast was chosen and what its test errors mean. They are formulas."""
+
+from hindsheet.formula.expressions import Cell, Expr
+from hindsheet.formula.functions import ABS, CASES, COUNT, IF, IFERROR, INDEX, INT, JOIN, LARGE, MAX, NOT
+from hindsheet.model.methods import SAFE_CHOICE
+from hindsheet.model.scoring.diagnosis import BIAS, DIVERGING, MOST_SPIKES, SPIKES
+from hindsheet.model.workings import YES, where
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.prose import phrase, rounded
+
+_FEW_ERRORS = 8
+
+
+class Advice:
+    def __init__(self, book: Book) -> None:
+        self._book, self._model, self._noun = book, book.model, book.noun
+        self.ranking_note = self._part("Ranking", self._ranking_note())
+        self.why_auto = self._part("How the forecast is chosen", self._why_auto())
+        self.comment = Cell("Error_Comment", self._comment(), "text", name="Error_Comment")
+
+    def _part(self, label: str, words: Expr) -> Cell:
+        return self._book.word_work.cell(label, words, "text")
+
+    def _size(self, label: str, figure: Expr) -> Cell:
+        return self._part(label, IFERROR(self._book.amount(figure), ""))
+
+    def _ranking_note(self) -> Expr:
+        selection, backtest = self._model.selection, self._model.backtest
+        zeros = phrase(
+            "{} of the {} test actuals {} zero{}, which makes MAPE mislead, so {}WAPE gives the rating.",
+            backtest.near_zeros,
+            backtest.count,
+            IF(backtest.near_zeros.eq(1), "is", "are"),
+            where(backtest.near_zeros > backtest.zeros, " or next to it"),
+            where(selection.metric.eq("RMSE"), "RMSE ranks the methods and "),
+        )
+        return CASES(
+            (backtest.count.eq(0), ""),
+            (
+                backtest.zeros.eq(backtest.count),
+                phrase(
+                    "Every test actual is zero, so there is no rating, and {} ranks the methods.",
+                    selection.metric,
+                ),
+            ),
+            (
+                NOT(selection.metric_is_defined),
+                "The metric asked for is undefined here, so RMSE ranks the methods.",
+            ),
+            otherwise=where(selection.has_zeros, self._part("Zeros", zeros)),
+        )
+
+    def _why_auto(self) -> Expr:
+        outlook, selection = self._model.outlook, self._model.selection
+        choice, winner = outlook.choice, selection.recommended
+        percent = self._book.word_work.cell(
+            "The winner's weight (%)", INT(100 * choice.lean + 0.5 + 1e-7), "count"
+        )
+        leans = phrase(
+            "The forecast is {}% {} and {}% {}, whose misses in the test were {}% smaller than {}'s.",
+            100 - percent,
+            SAFE_CHOICE,
+            percent,
+            winner,
+            rounded(100 * choice.lead, 0),
+            SAFE_CHOICE,
+        )
+        alone = f"The forecast is {SAFE_CHOICE}"
+        auto = CASES(
+            (
+                choice.is_sparse,
+                "Demand is sparse, so the forecast is a slowly fading mean, whichever method won the test.",
+            ),
+            (NOT(selection.has_winner), f"{alone}, as there is no test to lean on."),
+            (winner.eq(SAFE_CHOICE), f"{alone}, which also won the test."),
+            (NOT(choice.winner_runs), phrase(alone + ", as {} cannot run on all the actuals.", winner)),
+            (percent.eq(0), phrase(alone + ", as {} was not clearly closer in the test.", winner)),
+            otherwise=self._part("If it leans", leans),
+        )
+        return CASES(
+            (outlook.chosen.eq(0), ""),
+            (choice.is_auto, self._part("If Auto", auto)),
+            (choice.typed_runs, phrase("The forecast is {}, as chosen by hand.", outlook.method)),
+            (choice.winner_runs, phrase("The forecast is {}, the winner of the test.", outlook.method)),
+            otherwise=phrase("The forecast is {}, the first method that can run.", outlook.method),
+        )
+
+    def _comment(self) -> Expr:
+        diagnosis, noun = self._model.diagnosis, self._noun
+        correction = self._part("Correction", self._correction())
+        labels = self._model.backtest.label.all
+        shift = phrase(
+            "From {} on, actuals ran about {} a {} {} than before, against the forecast: a lasting step.",
+            INDEX(labels, diagnosis.shift_step),
+            self._size("Jump in the errors", diagnosis.shift),
+            noun,
+            IF(diagnosis.shift > 0, "higher", "lower"),
+        )
+        bias = phrase(
+            "{} {}-forecast by {} a {} on average in the test.",
+            self._model.selection.recommended,
+            IF(diagnosis.mean > 0, "under", "over"),
+            self._size("Mean error", diagnosis.mean),
+            noun,
+        )
+        pull = IF(
+            diagnosis.drift > 0,
+            ", with actuals pulling above the forecast",
+            ", with actuals falling below the forecast",
+        )
+        diverging = phrase(
+            "The errors grow by about {} each {}{}. Look for a change of trend, and update often.",
+            self._size("Growth of the errors", IF(diagnosis.drifts, diagnosis.drift, diagnosis.growth)),
+            noun,
+            where(diagnosis.drifts, pull),
+        )
+        sparse = f"Demand is sparse, so single {noun}s are hit or miss. Plan on the total of several."
+        return CASES(
+            (diagnosis.count.eq(0), "There are no test errors to read."),
+            (diagnosis.is_sparse, sparse),
+            (diagnosis.shifts, JOIN(self._part("If a step", shift), correction)),
+            (diagnosis.pattern.eq(SPIKES), self._part("If spikes", self._spikes())),
+            (diagnosis.pattern.eq(DIVERGING), self._part("If diverging", diverging)),
+            (diagnosis.pattern.eq(BIAS), JOIN(self._part("If bias", bias), correction)),
+            otherwise=self._part("If random", self._random()),
+        )
+
+    def _correction(self) -> Expr:
+        outlook, series = self._model.outlook, self._book.series
+        size, is_high = self._size("Bias left", outlook.bias), outlook.bias > 0
+        applied = phrase(
+            " The forecast ahead is already {} by {} a {} for it.",
+            IF(is_high, "lowered", "raised"),
+            size,
+            self._noun,
+        )
+        advised = phrase(
+            " The forecast ahead is {} the recent trend: {} it by {} a {}, as bias adjustment does.",
+            IF(is_high, "above", "below"),
+            IF(is_high, "lower", "raise"),
+            size,
+            self._noun,
+        )
+        return CASES(
+            (outlook.chosen.eq(0), ""),
+            (
+                ABS(outlook.bias) <= series.noise,
+                f" The forecast ahead was fitted on those {self._noun}s too, so do not correct it for that.",
+            ),
+            (series.inputs.bias_adjustment.eq(YES), applied),
+            otherwise=advised,
+        )
+
+    def _random(self) -> Expr:
+        few = self._model.diagnosis.count < _FEW_ERRORS
+        return JOIN(
+            "The errors show no clear pattern to correct.",
+            where(
+                self._model.selection.band.eq("Poor"),
+                " They are large, so plan on the range rather than one figure.",
+            ),
+            where(few, " A test this short shows only a strong pattern."),
+        )
+
+    def _spikes(self) -> Expr:
+        steps, backtest = self._model.diagnosis.spike_steps.all, self._model.backtest
+        named = [
+            IFERROR(
+                JOIN(INDEX(backtest.label.all, LARGE(steps, rank)), {1: "", 2: " and "}.get(rank, ", ")), ""
+            )
+            for rank in range(MOST_SPIKES, 0, -1)
+        ]
+        periods = self._part(
+            "Spikes named", JOIN(*named, where(COUNT(steps) > MOST_SPIKES, ", among others"))
+        )
+        return phrase(
+            "The errors spike in {}. Check for a known event there, and whether it will {}.",
+            periods,
+            IF(MAX(steps).eq(self._book.series.test), "last or recur", "recur"),
+        )
