@@ -6,6 +6,7 @@ test's bias off again would then count it twice.
 
 from hindsheet.formula.expressions import Cell, Column, Expr
 from hindsheet.formula.functions import (
+    ABS,
     AVERAGE,
     CORREL,
     COUNT,
@@ -14,7 +15,6 @@ from hindsheet.formula.functions import (
     IFERROR,
     MAX,
     MEDIAN,
-    MIN,
     SQRT,
     STDEV,
     TINV,
@@ -44,10 +44,10 @@ def remaining_bias(
     scatter = cell("Their scatter around it", IFERROR(STDEV(actuals) * SQRT(unexplained), 0))
     away = window.length + AVERAGE(window.ahead.all) - AVERAGE(rows)
     error = scatter * SQRT(1 / count + (away / STDEV(rows)) ** 2 / (count - 1))
-    chance = cell("Chance of calling noise a gap", 0.01, "ratio")
+    chance = cell("Chance of calling noise a gap", 0.1, "ratio")
     margin = cell("Gap that noise could explain", IFERROR(TINV(chance, count - 2) * error, series.size))
-    clear = IF(gap > 0, MAX(0, gap - margin), MIN(0, gap + margin))
-    left = cell("Gap beyond that, up to the bias", MEDIAN(0, bias, clear))
+    clear = IF(ABS(gap) > margin + series.noise, gap, 0)
+    left = cell("The gap if it is clear, up to the bias", MEDIAN(0, bias, clear))
     # The trend may bend, and half a correction still helps if the other half was wrong.
     share = cell("Share of it that is advised", 0.5, "ratio")
     return cell("Bias left in the forecast", share * left, name="Remaining_Bias")

@@ -25,6 +25,7 @@ from hindsheet.formula.functions import (
 from hindsheet.model.fit import Fit
 from hindsheet.model.forecast.choice import Choice
 from hindsheet.model.scoring.selection import Selection, picked
+from hindsheet.model.series import FEWEST_VALUES
 from hindsheet.model.workings import Workings, where, where_known
 
 COVERAGE = 80
@@ -68,7 +69,7 @@ class Spread:
     def _variance_over(self, lag: Expr | int, name: str) -> Cell:
         work, window, effects = self._work, self._train.window, self._train.effects
         earlier = INDEX(effects.adjusted.all, window.row - lag)
-        moved = where(window.row > lag, IFERROR(self._change(effects.adjusted, earlier), ""))
+        moved = where(window.row - lag >= self._first, IFERROR(self._change(effects.adjusted, earlier), ""))
         change = work.column(window.frame, f"Change over {name}", moved, "either").all
         usual = work.cell(f"Median change over {name}", IFERROR(MEDIAN(change), 0), "either")
         away = where_known(change, ABS(change - usual))
@@ -83,6 +84,11 @@ class Spread:
         cell, window = self._work.cell, self._train.window
         usual_test = self._selection.series.shape.frequency.usual_test
         lag = cell("Long lag, in periods", MAX(2, MIN(usual_test, INT(window.length / 3))), "count")
+        blend = self._choice.blend
+        sold_from = MIN(blend.first_demand, window.length - FEWEST_VALUES) if blend else 1
+        self._first = cell(
+            "First row measured, leaving out zeros before a launch", MAX(1, sold_from), "count"
+        )
         short, long = self._variance_over(1, "one period"), self._variance_over(lag, "the long lag")
         least = cell("Least growth of that variance over the long lag", 0.05, "ratio")
         wander = MEDIAN(least * short / lag, (long - short) / (lag - 1), short)

@@ -17,6 +17,7 @@ class Blended(Forecast):
     is_sparse: Expr
     variance: Expr
     """Among the members' forecasts."""
+    first_demand: Expr
 
 
 def blend(
@@ -33,4 +34,6 @@ def blend(
     # Capped, so that one runaway member cannot rule the range.
     scatter = reduce(add, (MIN(ABS(member - middle), ABS(middle)) ** 2 for member in four)) / 3
     value = IF(fading.is_sparse, fading.value, middle)
-    return Blended(ets.can_run, value, fading.is_sparse, IF(fading.is_sparse, 0, scatter))
+    return Blended(
+        ets.can_run, value, fading.is_sparse, IF(fading.is_sparse, 0, scatter), fading.first_demand
+    )

@@ -13,7 +13,9 @@ from hindsheet.formula.functions import (
     ISNUMBER,
     MAX,
     MIN,
+    NOT,
     OR,
+    STDEV,
     SUM,
     SUMPRODUCT,
 )
@@ -49,29 +51,45 @@ def croston(train: Training, work: Workings) -> Forecast:
 @dataclass(frozen=True)
 class Faded(Forecast):
     is_sparse: Cell
+    first_demand: Cell
+    """Its row of the window."""
 
 
 def fading(train: Training, work: Workings) -> Faded:
+    window, cell, effects = train.window, work.cell, train.effects
+    first, is_sparse = _sparseness(train, work)
+    # A few years of sparse demand cannot show a season, but many weeks can show the weekdays.
+    by_weekday = train.season_length < train.periods_per_year
+    demand, rows = (effects.adjusted if by_weekday else effects.seasonal).all, window.row.all
+    months = 12 / train.periods_per_year
+    alpha = cell("Alpha: how fast the level follows", round(0.15 * months**0.5, 2), "ratio")
+    # The wait for the first demand is evidence too, but the item may not have been on sale before it.
+    start = cell("First row that counts", first - 1 / alpha, "ratio")
+    weights = where(ISNUMBER(demand) * (rows >= start), (1 - alpha) ** (window.length - rows))
+    weight = cell("Sum of the weights", SUM(weights), "ratio")
+    level = cell("Weighted mean", IFERROR(SUMPRODUCT(weights, demand) / weight, 0))
+    kept = cell("Share kept each year, as slow items die out", 0.9, "ratio")
+    value = effects.put_back(level * kept ** (window.ahead / train.periods_per_year), season=by_weekday)
+    return Faded(window.count >= 1, work.column(train.future.frame, "Fading level", value), is_sparse, first)
+
+
+def _sparseness(train: Training, work: Workings) -> tuple[Cell, Cell]:
+    """Zeros before a launch, after a stop, in closed periods or out of season do not make demand sparse."""
     window, cell, adjusted = train.window, work.cell, train.effects.adjusted.all
     rows, sizes = window.row.all, where_known(window.actual.all, ABS(window.actual.all))
     negligible = cell("Share of the mean size that counts as no demand", 0.001, "ratio")
     least = cell("Size that counts as no demand", negligible * IFERROR(AVERAGE(sizes), 0))
-    # A closed period is a gap once the effects are out, so it does not make demand look sparse.
     sold = where_known(adjusted, where(ABS(window.actual.all) > least, rows))
     demands = cell("Periods with demand", COUNT(sold), "count")
     first = cell("First of them, row", MIN(sold), "count")
     last = cell("Last of them, row", MAX(sold), "count")
-    open_periods = COUNT(where((rows >= first) * (rows <= last), adjusted))
-    interval = cell("Periods per demand between those", IFERROR(open_periods / demands, 0), "ratio")
+    between = COUNT(where((rows >= first) * (rows <= last), adjusted))
+    interval = cell("Periods per demand between those", IFERROR(between / demands, 0), "ratio")
     cut = cell("Periods per demand from which it is sparse", INTERMITTENT_FROM, "ratio")
-    barely_sold = AND(demands >= 1, demands <= 3, last < MAX(where_known(adjusted, rows)))
-    is_sparse = cell("Demand is sparse", OR(interval >= cut, barely_sold), "flag")
-
-    months = 12 / train.periods_per_year
-    alpha = cell("Alpha: how fast the level follows", round(0.15 * months**0.5, 2), "ratio")
-    weights = where(ISNUMBER(adjusted) * (rows >= first), (1 - alpha) ** (window.length - rows))
-    weight = cell("Sum of the weights since the first demand", SUM(weights), "ratio")
-    level = cell("Weighted mean since then", IFERROR(SUMPRODUCT(weights, adjusted) / weight, 0))
-    kept = cell("Share kept each year, as slow items die out", 0.9, "ratio")
-    value = train.effects.put_back(level * kept ** (window.ahead / train.periods_per_year))
-    return Faded(window.count >= 1, work.column(train.future.frame, "Fading level", value), is_sparse)
+    few = cell("Demands too few to show a pattern", 3, "count")
+    stopped = AND(demands >= 1, demands <= few, last < MAX(where_known(adjusted, rows)))
+    barely_sold = cell("No more than that, and none at the end", stopped, "flag")
+    scatter = IFERROR(STDEV(adjusted) / STDEV(train.effects.seasonal.all), 1)
+    left = cell("Share of the scatter that the season leaves", scatter, "ratio")
+    seasonal = cell("The season explains the zeros", AND(demands > 2 * few, left < 0.5), "flag")
+    return first, cell("Demand is sparse", OR(AND(interval >= cut, NOT(seasonal)), barely_sold), "flag")

@@ -74,6 +74,10 @@ class Advice:
             (NOT(selection.has_winner), f"{alone}, as there is no test to lean on."),
             (winner.eq(SAFE_CHOICE), f"{alone}, which also won the test."),
             (NOT(choice.winner_runs), phrase(alone + ", as {} cannot run on all the actuals.", winner)),
+            (
+                percent.eq(100),
+                phrase("The forecast is {}, which left " + SAFE_CHOICE + " far behind in the test.", winner),
+            ),
             (percent.eq(0), phrase(alone + ", as {} was not clearly closer in the test.", winner)),
             otherwise=self._part("If it leans", leans),
         )
@@ -117,11 +121,11 @@ class Advice:
         sparse = f"Demand is sparse, so single {noun}s are hit or miss. Plan on the total of several."
         return CASES(
             (diagnosis.count.eq(0), "There are no test errors to read."),
-            (diagnosis.is_sparse, sparse),
             (diagnosis.shifts, JOIN(self._part("If a step", shift), correction)),
             (diagnosis.pattern.eq(SPIKES), self._part("If spikes", self._spikes())),
-            (diagnosis.pattern.eq(DIVERGING), self._part("If diverging", diverging)),
+            (diagnosis.pattern.eq(DIVERGING), JOIN(self._part("If diverging", diverging), correction)),
             (diagnosis.pattern.eq(BIAS), JOIN(self._part("If bias", bias), correction)),
+            (diagnosis.is_sparse, sparse),
             otherwise=self._part("If random", self._random()),
         )
 
