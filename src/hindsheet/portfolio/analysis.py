@@ -24,7 +24,7 @@ from hindsheet.model.shape import FREQUENCIES, Shape
 from hindsheet.model.timeline import Timeline
 from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
 from hindsheet.portfolio.dates import portfolio_last
-from hindsheet.portfolio.sums import total_name
+from hindsheet.portfolio.sums import Sums
 from hindsheet.reading import History
 from hindsheet.settings import Settings
 
@@ -77,6 +77,10 @@ class Analysis:
         return shown_metrics(self.settings)
 
     @cached_property
+    def sums(self) -> Sums:
+        return Sums(self.history, share_dates=self.is_portfolio and portfolio_last(self.actuals) > 0)
+
+    @cached_property
     def model(self) -> Model:
         """The one that is run for every series."""
         return self.model_of(self._unfilled_series())
@@ -101,7 +105,7 @@ class Analysis:
     def opens_on(self) -> str:
         """The series that the workbook shows first: as asked, or the largest that is tested and running."""
         names = self.history.names
-        if self._asked_series in (*names, total_name(self.history)):
+        if self._asked_series in self.sums.names:
             return self._asked_series
         if not self.is_portfolio:
             return names[0]

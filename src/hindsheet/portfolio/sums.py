@@ -1,17 +1,150 @@
-"""The sums of series."""
+"""The sums of a portfolio: its total, the groups that its key columns make, and the source's subtotals."""
 
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.portfolio.likeness import Likeness
 from hindsheet.reading import History
+
+TOTAL = "Total"
+_DIGITS = re.compile(r"(\d{1,30})")
+
+
+@dataclass(frozen=True)
+class Sum:
+    name: str
+    parts: Array
+    """Positions among the series."""
+    signs: Array
+    """1 or -1 for each part."""
+    key: str = ""
+    """The key column whose value it is, if it is a group."""
+
+
+def natural(name: str) -> list[str | int]:
+    """A sort key that ignores case and puts 2 before 10."""
+    return [int(piece) if at % 2 else piece.casefold() for at, piece in enumerate(_DIGITS.split(name))]
 
 
 def total_name(history: History) -> str | None:
-    """What the sum of all series is called, if they can be summed."""
-    if not history.summable:
-        return None
-    taken, name = set(history.names), "Total"
-    while name in taken:
-        name += " (all)"
-    return name
+    total = Sums(history).added_total
+    return total.name if total else None
 
 
 def is_total_name(name: str) -> bool:
-    return name.replace(" (all)", "") == "Total"
+    return name.replace(" (all)", "") == TOTAL
+
+
+class Sums:
+    """A line is a series or a sum. Lines are counted with the series first, as `names` lists them."""
+
+    def __init__(self, history: History, *, share_dates: bool = True) -> None:
+        """Series that keep their own dates are not added up."""
+        self._history = history
+        self.series = len(history.names)
+        self.likeness = Likeness(history)
+        self._taken = set(history.names)
+        self._subtotals = [
+            Sum(self._free(each.name), np.array(list(each.parts)), np.array(list(each.parts.values()), float))
+            for each in history.subtotals * share_dates
+        ]
+        whole = [each for each in self._subtotals if each.signs.sum() == self.series]
+        self.total = whole[0] if whole else None
+        """The sum of all the series, if that means anything. It may be one of the source's."""
+        self._added = []
+        if share_dates and self.total is None and self.likeness.has_total:
+            self.total = Sum(self._free(TOTAL), np.arange(self.series), np.ones(self.series))
+            self._added.append(self.total)
+        self.all = [*self._added, *self._subtotals, *(self._groups() if share_dates else [])]
+        self.names = [*history.names, *(each.name for each in self.all)]
+
+    @property
+    def added_total(self) -> Sum | None:
+        """The total, unless the source had its own."""
+        return self._added[0] if self._added else None
+
+    def members(self, name: str) -> Array:
+        """The positions of the series in a line."""
+        return self.parts_of(self._lines[name])[0]
+
+    def parts_of(self, line: int) -> tuple[Array, Array]:
+        """The series in a line, and their signs."""
+        if line < self.series:
+            return np.array([line]), np.ones(1)
+        return self.all[line - self.series].parts, self.all[line - self.series].signs
+
+    def add(self, figures: Array, *, signed: bool = True) -> Array:
+        """A row per sum, from a row per series. It is NaN only where every part is."""
+        added = np.full((len(self.all), figures.shape[1]), np.nan)
+        for row, each in zip(added, self.all, strict=True):
+            parts = figures[each.parts]
+            total = np.nansum(parts * each.signs[:, None] if signed else parts, axis=0)
+            np.copyto(row, total, where=np.isfinite(parts).any(axis=0))
+        return added
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The lines as a reader expects them: a ledger as the source has it, and anything else by name."""
+        history, first = self._history, self.series + len(self._added)
+        added = list(range(self.series, first))
+        groups = list(range(first + len(self._subtotals), len(self.names)))
+        if not self._subtotals and not self.likeness.is_ledger:
+            return [*added, *groups, *sorted(range(self.series), key=lambda at: natural(self.names[at]))]
+        places = {at: (at, 1) for at in range(self.series)}
+        places |= {
+            at: (each.before, 0) for at, each in enumerate(history.subtotals, first) if self._subtotals
+        }
+        return [*sorted(places, key=places.__getitem__), *groups, *added]
+
+    @cached_property
+    def levels(self) -> tuple[Array, list[int]]:
+        """The sums packed into as few levels as hold each series once, and the level of each sum.
+
+        A level has, for each series, the number of the line that it is part of: negative if it is taken
+        away, and 0 if it is in none.
+        """
+        levels: list[Array] = []
+        level_of = []
+        of_key: dict[str, int] = {}
+        for number, each in enumerate(self.all, self.series + 1):
+            if each.key:
+                level = of_key.setdefault(each.key, len(levels))
+            else:
+                free = (at for at, taken in enumerate(levels) if not taken[each.parts].any())
+                level = next(free, len(levels))
+            if level == len(levels):
+                levels.append(np.zeros(self.series))
+            levels[level][each.parts] = number * each.signs
+            level_of.append(level)
+        return np.array(levels).reshape(len(levels), self.series), level_of
+
+    @cached_property
+    def _lines(self) -> dict[str, int]:
+        return {name: line for line, name in enumerate(self.names)}
+
+    def _free(self, name: str) -> str:
+        while name in self._taken:
+            name += " (all)"
+        self._taken.add(name)
+        return name
+
+    def _groups(self) -> list[Sum]:
+        groups: list[Sum] = []
+        seen = set()
+        for key, labels in self._history.keys.items():
+            members: dict[str, list[int]] = {}
+            for at, label in enumerate(labels):
+                members.setdefault(label or "(blank)", []).append(at)
+            split = tuple(map(tuple, members.values()))
+            if not 1 < len(members) < self.series or split in seen or not self.likeness.adds_within(key):
+                continue
+            seen.add(split)
+            is_unclear = not self._taken.isdisjoint(members) or all(map(str.isdigit, members))
+            for label in members if self.likeness.is_ledger else sorted(members, key=natural):
+                name = self._free(f"{key} {label}" if is_unclear else label)
+                groups.append(Sum(name, np.array(members[label]), np.ones(len(members[label])), key))
+        return groups

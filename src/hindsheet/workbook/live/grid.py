@@ -32,7 +32,7 @@ class Grid:
         self.total: Cell | None = None
         self.total_name = Cell("Total", total_name(history), "text")
         self.is_found: Expr = self.row > 0
-        if history.summable:
+        if history.summable and total_name(history):
             cells = self.figures.all
             self.total = Cell("Total", where(COUNT(cells) > 0, IFERROR(SUM(cells), "")), lanes=periods)
             self.is_total = work.cell(

@@ -1,0 +1,145 @@
+"""Whether series are alike enough to be added up.
+
+No figure tells a cost from a revenue when both are written as positive amounts. So series are added only
+where the file gives a reason to, and a file in words that are not known here gets no total.
+"""
+
+import re
+
+import numpy as np
+
+from hindsheet.reading import History
+from hindsheet.reading.words import Words, plain
+
+_MOST_LEDGER_LINES = 1000
+_LEAST_BALANCE = 0.4
+"""Outgoings of this share of the income show that signs mark them, and not just a few discounts."""
+
+_INCOME = (
+    "revenue revenues sales turnover income receipts inflow inflows takings billings bookings umsatz umsatze "
+    "umsatzerlose erlos erlose ertrag ertrage einnahmen ventes recettes chiffre_d revenus ventas ingresos "
+    "facturacion vendite ricavi fatturato vendas receita receitas faturamento omzet verkoop opbrengsten "
+    "inkomsten omsattning forsaljning intakter omsetning salg inntekter indtaegter liikevaihto myynti "
+    "sprzedaz przychody przychod trzby prodej vynosy bevetel arbevetel vanzari venituri satis gelir "
+    "выручка продажи доходы 売上 売上高 销售额 收入 매출"
+)
+_COSTS = (
+    "cost costs cogs expense expenses expenditure spend spending opex capex overhead overheads payroll wages "
+    "salaries rent depreciation outflow outflows payments purchases kosten aufwand aufwendungen ausgaben "
+    "wareneinsatz miete cout couts charges depenses achats salaires loyer coste costes costo costos gastos "
+    "costi spese custo custos despesas uitgaven kostnader omkostninger kulut koszty koszt wydatki naklady "
+    "koltseg cheltuieli gider расходы затраты 費用 成本 비용"
+)
+_EARNED, _SPENT = Words(_INCOME), Words(_COSTS)
+_MEASURE = Words(
+    f"{_INCOME} {_COSTS} units unit quantity qty demand volume orders sold shipments shipped usage "
+    "consumption production output visits visitors sessions views clicks users customers subscribers signups "
+    "calls tickets cases passengers trips rides nights hours headcount fte count kg tonnes litres kwh mwh "
+    "menge absatz stuck stuckzahl anzahl verbrauch quantite unites cantidad unidades quantita pezzi "
+    "quantidade aantal afzet antal antall ilosc sztuki mnozstvi kpl adet"
+)
+_THING = Words(
+    "product products sku article part material brand store stores shop outlet branch site plant depot "
+    "warehouse location region area territory zone market country state county city town customer client "
+    "channel supplier vendor entity company subsidiary division team rep route meter produkt artikel filiale "
+    "standort werk lager gebiet land stadt kunde gesellschaft produit magasin agence pays ville producto "
+    "articulo tienda sucursal pais ciudad cliente prodotto articolo negozio regione paese produto loja "
+    "regiao filial winkel regio klant vestiging butik kund sklep wojewodztwo klient tuote alue"
+)
+_LINE = Words(
+    "account accounts acct gl ledger line lines line_item nominal konto sachkonto position posten compte "
+    "poste ligne rubrique cuenta concepto partida conto voce conta rubrica rekening pozycja tili ucet"
+)
+_UNNAMED = Words("series series_id unique_id id key name item item_id")
+_NUMBER = re.compile(r"\d+")
+
+
+class Likeness:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._measured = _MEASURE.within(history.value_name) and not (
+            _EARNED.within(history.value_name) and _SPENT.within(history.value_name)
+        )
+        self._totals = np.nansum(history.values, axis=1)
+        self._is_signed = self._signs_mark_outgoings()
+        self.unlike_keys = [key for key, labels in history.keys.items() if not self._adds_over(key, labels)]
+        """Key columns whose values may name different things, such as the lines of a ledger."""
+        has_difference = any(min(subtotal.parts.values()) < 0 for subtotal in history.subtotals)
+        in_one_unit = history.summable if history.keys else _are_numbered(history.names)
+        self.can_add = in_one_unit and not history.is_percentage and len(history.names) > 1
+        """Whether any two of the series could be added."""
+        self.has_total = self.can_add and not has_difference and (self._is_signed or not self.unlike_keys)
+        self.is_ledger = (
+            has_difference
+            or self._is_signed
+            or (self.can_add and bool(self.unlike_keys))
+            or any(_LINE.match(key) for key in history.keys)
+            or (not self._measured and _mixes_kinds(history.names))
+        )
+
+    def adds_within(self, key: str) -> bool:
+        """Whether the series that share a value of the key can be added."""
+        keys = self._history.keys
+        others = [other for other in self.unlike_keys if other != key]
+        return self.can_add and (
+            self._is_signed or all(_are_sections(keys[key], keys[other]) for other in others)
+        )
+
+    def _adds_over(self, key: str, labels: list[str]) -> bool:
+        names = list(dict.fromkeys(labels))
+        if len(names) == 1 or (self._measured and not _LINE.match(key)):
+            return True
+        if len(names) > _MOST_LEDGER_LINES:
+            return True
+        if _mixes_kinds(names):
+            return False
+        if all(map(_SPENT.within, names)) or all(map(_EARNED.within, names)):
+            return True
+        if _LINE.match(key):
+            # Accounts and lines are also customers and products, but those are not all numbered or summed.
+            return self._measured and not any(_NUMBER.match(name) or _SPENT.within(name) for name in names)
+        named = _THING.within(key) or _are_numbered(names)
+        return named or (_UNNAMED.match(key) and not any(map(_is_booked, names)))
+
+    def _signs_mark_outgoings(self) -> bool:
+        totals, names = self._totals, self._history.names
+        sides = sorted([totals[totals > 0].sum(), -totals[totals < 0].sum()])
+        if not sides[0] > _LEAST_BALANCE * sides[1]:
+            return False
+        largest = int(totals.argmax()), int(totals.argmin())
+        earned = {totals[at] > 0 for at in largest if _is_earned(names[at])}
+        spent = {
+            total > 0 for name, total in zip(names, totals, strict=True) if total and _SPENT.within(name)
+        }
+        return not earned & spent
+
+
+def _is_earned(name: str) -> bool:
+    """True of `Product revenue`, but not of `Cost of sales`."""
+    return _EARNED.within(name) and not _SPENT.within(name)
+
+
+def _is_booked(name: str) -> bool:
+    return _EARNED.within(name) or _SPENT.within(name)
+
+
+def _mixes_kinds(names: list[str]) -> bool:
+    """Whether some are named as income and others are not."""
+    return len(names) <= _MOST_LEDGER_LINES and 0 < sum(map(_is_earned, names)) < len(names)
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """True of `Store 1` and `Store 2`, but not of `Account 4000` and `Account 5000`."""
+    stems = {_NUMBER.sub("", name) for name in names}
+    stem = plain(stems.pop())
+    return not stems and bool(stem) and not _LINE.within(stem)
+
+
+def _are_sections(headings: list[str], lines: list[str]) -> bool:
+    """Whether each line stands under one heading, and no heading holds both income and costs."""
+    under: dict[str, list[str]] = {}
+    for heading, line in dict.fromkeys(zip(headings, lines, strict=True)):
+        under.setdefault(heading, []).append(line)
+    return sum(map(len, under.values())) == len(set(lines)) and not any(
+        any(map(_is_earned, names)) and any(map(_SPENT.within, names)) for names in under.values()
+    )
