@@ -78,7 +78,11 @@ class Analysis:
 
     @cached_property
     def sums(self) -> Sums:
-        return Sums(self.history, share_dates=self.is_portfolio and portfolio_last(self.actuals) > 0)
+        return Sums(
+            self.history,
+            share_dates=self.is_portfolio
+            and portfolio_last(self.actuals, self.history.calendar.frequency) > 0,
+        )
 
     @cached_property
     def model(self) -> Model:
@@ -95,7 +99,9 @@ class Analysis:
         """What each series gives the model: a row per series, or one row for all."""
         values: dict[Source, Array] = {given.actual: self.actuals}
         if given.portfolio_last is not None:
-            values[given.portfolio_last] = np.full(1, float(portfolio_last(self.actuals)))
+            values[given.portfolio_last] = np.full(
+                1, float(portfolio_last(self.actuals, self.history.calendar.frequency))
+            )
         return values | {given.compared[name]: figures for name, figures in self.compared.items()}
 
     def __getitem__(self, source: Source) -> Array:

@@ -5,23 +5,11 @@ test's bias off again would then count it twice.
 """
 
 from hindsheet.formula.expressions import Cell, Column, Expr
-from hindsheet.formula.functions import (
-    ABS,
-    AVERAGE,
-    CORREL,
-    COUNT,
-    FORECAST_LINEAR,
-    IF,
-    IFERROR,
-    MAX,
-    MEDIAN,
-    SQRT,
-    STDEV,
-    TINV,
-)
+from hindsheet.formula.functions import ABS, AVERAGE, IF, IFERROR, INT, MAX, MEDIAN, SLOPE, SQRT
 from hindsheet.model.scoring.selection import Selection
+from hindsheet.model.series import Series
 from hindsheet.model.training import Training
-from hindsheet.model.workings import Workings
+from hindsheet.model.workings import Workings, where_known
 
 
 def remaining_bias(
@@ -30,24 +18,43 @@ def remaining_bias(
     """No more than the bias in the test, and no more than the forecast's clear gap from the recent trend."""
     window, series, cell = train.window, selection.series, work.cell
     bias = cell("Bias in the test", IFERROR(1 * tested, 0))
-    first = cell("First row of the recent trend", MAX(1, window.length - MAX(1, series.test) + 1), "count")
-    actuals, rows = (
-        column.between(first, window.length, series.shape.test_rows)
-        for column in (train.effects.adjusted, window.row)
-    )
-    line = train.effects.put_back(FORECAST_LINEAR(window.length + window.ahead, actuals, rows))
+    level, slope, half = _recent_trend(train, series, work)
+    line = train.effects.put_back(level + slope * window.ahead)
     gaps = work.column(forecast.frame, "Above the recent trend by", IFERROR(forecast - line, 0))
     gap = cell("Mean gap from the recent trend", AVERAGE(gaps.all))
 
-    count = cell("Actuals in the recent trend", COUNT(actuals), "count")
-    unexplained = MAX(0, 1 - IFERROR(CORREL(actuals, rows), 0) ** 2) * (count - 1) / (count - 2)
-    scatter = cell("Their scatter around it", IFERROR(STDEV(actuals) * SQRT(unexplained), 0))
-    away = window.length + AVERAGE(window.ahead.all) - AVERAGE(rows)
-    error = scatter * SQRT(1 / count + (away / STDEV(rows)) ** 2 / (count - 1))
-    chance = cell("Chance of calling noise a gap", 0.1, "ratio")
-    margin = cell("Gap that noise could explain", IFERROR(TINV(chance, count - 2) * error, series.size))
+    first = MAX(1, window.length - 2 * half + 1)
+    actuals, rows = (
+        c.between(first, window.length, _longest(series)) for c in (train.effects.adjusted, window.row)
+    )
+    misses = where_known(actuals, ABS(actuals - level - slope * (rows - window.length)))
+    scatter = cell("Mean distance of the actuals from it", IFERROR(AVERAGE(misses), series.size))
+    # The error of a level from three actuals, and of a slope from both halves, at mid-horizon.
+    error = scatter * SQRT(1 / 3 + 12 * AVERAGE(window.ahead.all) ** 2 / (2 * half) ** 3)
+    margin = cell("Gap that noise could explain", cell("Errors that make a gap clear", 3, "ratio") * error)
     clear = IF(ABS(gap) > margin + series.noise, gap, 0)
     left = cell("The gap if it is clear, up to the bias", MEDIAN(0, bias, clear))
     # The trend may bend, and half a correction still helps if the other half was wrong.
     share = cell("Share of it that is advised", 0.5, "ratio")
     return cell("Bias left in the forecast", share * left, name="Remaining_Bias")
+
+
+def _recent_trend(train: Training, series: Series, work: Workings) -> tuple[Cell, Cell, Cell]:
+    """A step tilts only the half of the test that it falls in, so the slope is what both halves show."""
+    window, cell = train.window, work.cell
+    half = cell("Periods in half the test, at least three", MAX(3, INT(series.test / 2)), "count")
+
+    def latest(count: Expr | int, before: Expr | int = 0) -> list[Expr]:
+        first, last = MAX(1, window.length - before - count + 1), MAX(1, window.length - before)
+        return [c.between(first, last, _longest(series)) for c in (train.effects.adjusted, window.row)]
+
+    earlier = cell("Slope in the first half", IFERROR(SLOPE(*latest(half, half)), 0))
+    later = cell("Slope in the second half", IFERROR(SLOPE(*latest(half)), 0))
+    slope = cell("Slope that both show", MEDIAN(0, earlier, later))
+    actuals, rows = latest(3)
+    moved_on = MEDIAN(where_known(actuals, actuals + slope * (window.length - rows)))
+    return cell("Level that the last three actuals point to", IFERROR(moved_on, 0)), slope, half
+
+
+def _longest(series: Series) -> int:
+    return max(6, series.shape.test_rows)

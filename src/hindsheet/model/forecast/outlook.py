@@ -11,7 +11,8 @@ from hindsheet.model.forecast.spread import Spread
 from hindsheet.model.scoring.selection import Selection
 from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, where, where_known
 
-_GRACE = {"daily": 31, "weekly": 5, "monthly": 2, "quarterly": 1, "yearly": 1}
+LATEST_REPORT = {"daily": 31, "weekly": 5, "monthly": 2, "quarterly": 1, "yearly": 1}
+"""A series that is silent for more periods than this has ended."""
 
 
 class Total(NamedTuple):
@@ -77,7 +78,7 @@ class Outlook:
         self.origin = cell("Last period before the forecast", latest, "count")
         self.silence = cell("Periods since the last actual", self.origin - series.last, "count")
         grace = cell(
-            "Most periods that a report can be late", _GRACE[series.shape.calendar.frequency], "count"
+            "Most periods that a report can be late", LATEST_REPORT[series.shape.calendar.frequency], "count"
         )
         self.has_ended = cell("The series has ended", AND(series.count > 0, self.silence > grace), "flag")
         running = AND(series.count > 0, NOT(self.has_ended))

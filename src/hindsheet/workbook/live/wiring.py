@@ -30,7 +30,11 @@ class Wiring:
         spare = None if self.grids or compared else Column(self._number.frame, OWN_FORECAST)
         self.given = Given(analysis.new_inputs(), self._number, actual, compared, spare)
         if analysis.is_portfolio:
-            last = self.work.cell("The portfolio's last period", portfolio_last(analysis.actuals), "count")
+            last = self.work.cell(
+                "The portfolio's last period",
+                portfolio_last(analysis.actuals, analysis.history.calendar.frequency),
+                "count",
+            )
             self.given = replace(self.given, portfolio_last=last)
 
         self.typed = [grid.figures for grid in self.grids] or [actual, *compared.values()]
