@@ -8,6 +8,7 @@ from hindsheet.model.inputs import Inputs
 from hindsheet.model.shape import Shape
 
 ONE_OFF, STEP, RECURRING, CLOSED, NORMAL = KINDS = ("One-off", "Step", "Recurring", "Closed", "Normal")
+SET, ADD, PERCENT = CHANGES = ("Set", "Add", "Percent")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,23 @@ class Holidays:
 
 
 @dataclass(frozen=True)
+class Overrides:
+    """Columns of one frame, with a row per override, in the order in which they apply."""
+
+    number: Column
+    """1, 2, 3... down the rows."""
+    target: Column
+    """The place of the series or sum among the portfolio's lines, from 1. It is 0 for every series."""
+    first: Column
+    last: Column
+    """Period numbers, or 0 in a row that is empty or bad."""
+    change: Column
+    """The change's place in CHANGES, from 1, or 0 where `first` is."""
+    amount: Column
+    """As typed: 10 for ten per cent. It is 0 where `first` is."""
+
+
+@dataclass(frozen=True)
 class Given:
     inputs: Inputs
     number: Column
@@ -49,6 +67,10 @@ class Given:
     holidays: Holidays | None = None
     drivers: Mapping[str, Column] = field(default_factory=dict)
     """Down the input table, on into the future. A value that was not given is not a number."""
+    overrides: Overrides | None = None
+    """For a series that stands alone. A portfolio's reach across its series, so its plan applies them."""
+    method: Cell | None = None
+    """The series' own method if it has one, and else the setting. None means the setting."""
     portfolio_last: Cell | None = None
     """The last period in which any series has an actual, or 0 for a series that keeps its own dates."""
 

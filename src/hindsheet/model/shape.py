@@ -34,6 +34,8 @@ class Shape:
     compared: tuple[str, ...] = ()
     percent_whole: float | None = None
     """For percentages, the figure that stands for the whole: 100, or 1 if they are written as fractions."""
+    last_named: int = 0
+    """The last period that an event or override names."""
 
     @property
     def is_percentage(self) -> bool:
@@ -59,4 +61,6 @@ class Shape:
     @property
     def calendar_rows(self) -> int:
         """Enough to name every forecast period, and to find the end of its year."""
-        return self.rows + max(self.horizon, self.test_rows) + self.frequency.most_in_a_year
+        usual = self.rows + max(self.horizon, self.test_rows) + self.frequency.most_in_a_year
+        # The last row only marks where the one before it ends.
+        return max(usual, self.last_named + 1)

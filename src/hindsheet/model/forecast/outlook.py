@@ -7,6 +7,7 @@ from hindsheet.formula.functions import AND, AVERAGE, COUNT, IF, IFERROR, MAX, M
 from hindsheet.model.fit import Entrants, Fit
 from hindsheet.model.forecast.bias import remaining_bias
 from hindsheet.model.forecast.choice import Choice
+from hindsheet.model.forecast.overrides import Judgement
 from hindsheet.model.forecast.spread import Spread
 from hindsheet.model.scoring.selection import Selection
 from hindsheet.model.workings import NOT_AVAILABLE, YES, Workings, where, where_known
@@ -34,7 +35,8 @@ class Outlook:
         self._date()
         self.fit = Fit(series, "Forward fit, on all actuals", self.origin, self.period, methods)
         self.methods = self.fit.columns
-        self.choice = choice = Choice(selection, self.fit, series.inputs.method, work)
+        setting = series.inputs.method if series.given.method is None else series.given.method
+        self.choice = choice = Choice(selection, self.fit, setting, work)
         self.chosen, self.method = choice.main, choice.name
 
         work.column(frame, "Period", self.label, "text")
@@ -45,13 +47,16 @@ class Outlook:
         # A closed period stays at zero.
         adjusted = IF(plain.eq(0), 0, self.fit.bounded(plain - self.adjustment))
         self.statistical = work.column(frame, "Statistical", self._shown(adjusted))
-        self.forecast = Column(frame, "Forecast", self.statistical)
+        final, range_scale = self._judged()
+        self.forecast = Column(frame, "Forecast", final)
 
-        self.spread = Spread(self.fit, selection, choice, self.statistical, work)
+        self.spread = Spread(self.fit, selection, choice, self.statistical, work, range_scale)
         self.deviation = self.spread.deviation
         reach = self.spread.multiple * self.deviation
-        self.low = Column(frame, "Low", self._shown(self.fit.bounded(self.forecast - reach)))
-        self.high = Column(frame, "High", self._shown(self.fit.bounded(self.forecast + reach)))
+        # A figure that was set may lie beyond the bounds.
+        low = MIN(self.forecast, self.fit.bounded(self.forecast - reach))
+        high = MAX(self.forecast, self.fit.bounded(self.forecast + reach))
+        self.low, self.high = Column(frame, "Low", self._shown(low)), Column(frame, "High", self._shown(high))
         self.total = self._horizon_total()
         self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
         self.results += [self.statistical, self.deviation, self.spread.shared, *self.methods]
@@ -88,6 +93,14 @@ class Outlook:
         self.label = Column(
             self.frame, "Label", where_known(self.period, series.label_of(self.period)), "text"
         )
+
+    def _judged(self) -> tuple[Expr, Expr | None]:
+        """The final forecast, and what its overrides scale the range by."""
+        rows = self.series.given.overrides
+        if rows is None:
+            return self.statistical, None
+        judgement = Judgement(rows, self.period, self.statistical, self.fit.bounded, self.work)
+        return judgement.forecast, judgement.scale
 
     def _shown(self, formula: Expr) -> Expr:
         return where_known(self.period, IFERROR(formula, NOT_AVAILABLE))

@@ -33,8 +33,15 @@ COVERAGE = 80
 
 class Spread:
     def __init__(
-        self, fit: Fit, selection: Selection, choice: Choice, forecast: Column, work: Workings
+        self,
+        fit: Fit,
+        selection: Selection,
+        choice: Choice,
+        forecast: Column,
+        work: Workings,
+        judged: Expr | None = None,
     ) -> None:
+        """`judged` is what overrides scale each period's range by."""
         self._fit, self._selection, self._choice, self._work = fit, selection, choice, work
         self._train = train = fit.training
         positive = AND(MIN(train.effects.adjusted.all) > 0, NOT(choice.is_sparse))
@@ -47,10 +54,12 @@ class Spread:
         doubt = work.column(frame, "Doubt between methods", self._doubt(forecast), "square")
         level = scale**2 * self._level_variance(train.window.ahead) + doubt
         level = work.column(frame, "Variance of the level", level, "square")
-        self.deviation = work.column(frame, "Standard deviation", SQRT(level + scale**2 * self._noise))
+        whole = SQRT(level + scale**2 * self._noise)
+        self.deviation = work.column(frame, "Standard deviation", whole if judged is None else whole * judged)
         """Of each period's error."""
         together = work.cell("Correlation of the level's errors between periods", 0.75, "ratio")
-        self.shared = work.column(frame, "Part that periods share", SQRT(together * level))
+        part = SQRT(together * level)
+        self.shared = work.column(frame, "Part that periods share", part if judged is None else part * judged)
         """The part of it that moves with every other period's."""
         coverage = work.cell("Share of outcomes to cover (%)", COVERAGE, "count")
         freedom = work.cell("Degrees of freedom, few for fat tails", 8, "count")

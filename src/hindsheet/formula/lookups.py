@@ -1,0 +1,53 @@
+"""Functions over long lists that Python works out in one pass, where the formula compares every pair."""
+
+import numpy as np
+
+from hindsheet.formula import operators
+from hindsheet.formula.expressions import Column, Expr, Operand, call
+from hindsheet.formula.functions import IFERROR
+from hindsheet.formula.operators import Function
+from hindsheet.formula.values import ITEM, Value, as_text, cell_by_cell
+
+
+def _first_exact(cells: Value, wanted: Value) -> Value:
+    listed = cells.scalars()
+    if listed.size > len(listed):
+        raise ValueError("A list that is searched must be the same for every series and lane.")
+    places: dict[str, int] = {}
+    for place, cell in enumerate(listed.ravel().tolist(), 1):
+        places.setdefault(as_text(cell), place)
+    return cell_by_cell(lambda cell: places.get(as_text(cell), np.nan), wanted)
+
+
+def _last_at_most(wanted: Value, ascending: Value, _approximately: Value) -> Value:
+    places = ascending.number.ravel().searchsorted(wanted.numbers(), "right")
+    return Value(np.where(wanted.is_number & (places > 0), places, np.nan))
+
+
+def _sums_below(_triangle: Value, cells: Value) -> Value:
+    from_the_end = np.flip(cells.number, ITEM).cumsum(ITEM)
+    return Value(np.concatenate([np.flip(from_the_end, ITEM)[1:], 0 * from_the_end[-1:]], ITEM))
+
+
+# In each pair, one behaviour does the work of both functions.
+_EXACT = Function("EXACT", _first_exact)
+_MATCH_TRUE = Function("MATCH", lambda _true, found, _exactly: found, cellwise=False)
+_TRANSPOSE, _MMULT = Function("TRANSPOSE", lambda cells: cells), Function("MMULT", _sums_below)
+_MATCH_SORTED = Function("MATCH", _last_at_most, cellwise=False)
+
+
+def place_of(text: Operand, listed: Column) -> Expr:
+    """The first row that holds exactly this text, or 0. MATCH alone would read * and ? as wildcards."""
+    if listed.rows == 1:
+        raise ValueError(f"{listed.label!r} has one row, so compare it with EXACT.")
+    return IFERROR(call(_MATCH_TRUE, True, call(_EXACT, listed.all, text), 0), 0)
+
+
+def last_at_most(number: Operand, ascending: Column) -> Expr:
+    """The last row that holds no more than the number, or an error. The list is the same for every series."""
+    return call(_MATCH_SORTED, number, ascending.all, 1)
+
+
+def sums_below(cells: Expr, number: Column) -> Expr:
+    """For each cell of a range of numbers, the sum of the cells after it. `number` counts their rows."""
+    return call(_MMULT, 1 * call(operators.LESS, number.all, call(_TRANSPOSE, number.all)), cells)
