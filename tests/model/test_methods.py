@@ -47,7 +47,8 @@ def test_ma3_feeds_on_itself():
 
 
 def test_each_ets_candidate_matches_statsmodels_from_the_same_start(sample):
-    rows = list(Book(sample).workbook["Fit_ETS"].values)
+    rows = list(Book(sample).workbook["Fit_Methods"].values)
+    rows = rows[max(at for at, row in enumerate(rows) if row[0] == "Backtest fit: ETS") :]
 
     def first(label):
         return next(at for at, row in enumerate(rows) if str(row[0]).startswith(label))

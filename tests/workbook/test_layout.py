@@ -145,7 +145,7 @@ def test_other_files_get_their_own_names(tmp_path):
 def test_a_long_history_does_not_make_long_workings(tmp_path):
     sizes = [
         Book(built(run(seasonal(length, season=7), "daily"), tmp_path / f"{length}.xlsx"))
-        .workbook["Fit_ETS"]
+        .workbook["Fit_Methods"]
         .max_row
         for length in (200, 2000)
     ]

@@ -22,7 +22,7 @@ class Fit:
         self.training = training_until(series, work, cut, future)
         self.floor = self._floor(series, work)
         self.ceiling = self._ceiling(series.shape.percent_whole, work)
-        self._listed = methods
+        self._steps: dict[str, Workings] = {}
         self.forecasts: dict[str, Forecast] = {}
         """By name, with the members of any method that combines others."""
         self.columns = [
@@ -52,14 +52,10 @@ class Fit:
         within = MAX(self.training.window.actual.all) <= whole
         return work.cell("Highest forecast allowed", IF(within, whole, _NO_LIMIT))
 
-    def _run(self, method: Method, host: str = "") -> Forecast:
-        """A member with no column of its own is laid out with the method that uses it."""
+    def _run(self, method: Method) -> Forecast:
         if method.name not in self.forecasts:
-            members = [self._run(METHODS[name], method.name) for name in method.members]
-            if method in self._listed:
-                work = Workings(f"Fit_{method.name}", self._heading)
-            else:
-                work = Workings(f"Fit_{host}", f"{self._heading}: {method.name}")
+            members = [self._run(METHODS[name]) for name in method.members]
+            work = self._steps[method.name] = Workings("Fit_Methods", f"{self._heading}: {method.name}")
             self.workings.append(work)
             self.forecasts[method.name] = method.forecaster(self.training, work, *members)
         return self.forecasts[method.name]
@@ -68,4 +64,7 @@ class Fit:
         forecast, future = self._run(method), self.training.future
         runs = forecast.can_run if condition is None else AND(condition, forecast.can_run)
         value = self.bounded(forecast.value) if floored else forecast.value
-        return Column(future.frame, method.name, IF(future.eq(""), "", IF(runs, value, NOT_AVAILABLE)))
+        shown = IF(future.eq(""), "", IF(runs, value, NOT_AVAILABLE))
+        if floored:
+            shown = self._steps[method.name].column(future.frame, "Forecast, within bounds", shown)
+        return Column(future.frame, method.name, shown)

@@ -14,7 +14,7 @@ _Added = TypeVar("_Added", bound=Source)
 
 
 class Workings:
-    """Steps that belong together. Those that no other sheet shows are laid out on the sheet of `topic`."""
+    """Steps that belong together. Those that no other sheet shows go on the workings sheet for `topic`."""
 
     def __init__(self, topic: str, heading: str) -> None:
         self.topic = topic

@@ -102,7 +102,7 @@ class Report:
             kpi(book, words, charts.errors),
             forecast(book, words),
         ]
-        if book.evaluation.scalar(book.model.selection.winner):
+        if not book.is_plain and book.evaluation.scalar(book.model.selection.winner):
             pages.append(lags(book))
         pages.append(about(book))
         placed = {source for page in pages for source in page.places}

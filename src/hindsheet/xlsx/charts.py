@@ -9,7 +9,7 @@ from hindsheet.formula.expressions import Cell, Column, Source
 from hindsheet.formula.rendering import Place, address
 from hindsheet.formula.values import Scalar
 from hindsheet.xlsx.page import Chart, Line
-from hindsheet.xlsx.theme import GREY, INK, RULE, Theme
+from hindsheet.xlsx.theme import FONT_SIZE, GREY, INK, RULE, Theme
 
 _MOST_AXIS_LABELS = 14
 _STROKES: dict[str, dict[str, Any]] = {
@@ -71,7 +71,7 @@ class ChartMaker:
         return paint
 
     def _dress(self, made: Any, chart: Chart, rows: int) -> None:
-        font = {"name": self._theme.font, "size": 9, "color": GREY, "bold": False}
+        font = {"name": self._theme.font, "size": FONT_SIZE, "color": GREY, "bold": False}
         title: dict[str, Any] = {
             "name": chart.title,
             "name_font": font | {"size": 11, "bold": True, "color": INK},

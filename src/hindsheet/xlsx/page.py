@@ -12,6 +12,7 @@ from hindsheet.xlsx.validations import Validation
 Role: TypeAlias = Literal[
     "title", "purpose", "status", "section", "header", "label", "body", "left", "strong", "prose", "note",
     "input", "setting", "result", "finding", "working", "opening", "tile label", "tile", "tile note",
+    "headline", "link", "total",
 ]  # fmt: skip
 Mark: TypeAlias = Literal["best", "worst", "failed", "muted", "test", "chosen"]
 """A look that a conditional format switches on."""
@@ -82,12 +83,17 @@ class Page:
     name: str
     group: Literal["output", "input", "snapshot", "workings"] = "output"
     portrait: bool = False
-    one_page: bool = False
+    """If it fits. Otherwise it prints in landscape."""
     frozen: tuple[int, int] = (3, 0)
     widths: dict[int, float] = field(default_factory=dict)
     heights: dict[int, float] = field(default_factory=dict)
     breaks: list[int] = field(default_factory=list)
     """Rows that start a printed page."""
+    column_breaks: list[int] = field(default_factory=list)
+    print_area: tuple[range, range] | None = None
+    """Its rows and columns, if not all is printed."""
+    links: list[tuple[Place, str, Place]] = field(default_factory=list)
+    """Where each stands, its words, and where it leads."""
     entries: list[Entry] = field(default_factory=list)
     places: dict[Source, Place] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)

@@ -53,7 +53,7 @@ class Theme:
             "font_color": INK,
             "valign": "vcenter",
             "align": "left" if words else "right",
-            "indent": int(words and role in ("header", "body", "strong", "input", "working")),
+            "indent": int(words and role in ("header", "body", "strong", "total", "input", "working")),
             # A typed 007 stays text only in a cell that is formatted as text.
             "num_format": "@" if words and role == "input" else self.number_format(kind),
         }
@@ -70,6 +70,9 @@ class Theme:
             "purpose": {"font_color": GREY},
             "status": {"font_color": _GOOD_INK},
             "section": {"font_size": 12, "bold": True, "font_color": primary},
+            "headline": {"font_size": 14, "bold": True, "text_wrap": True},
+            "link": {"font_color": _INPUT_INK, "underline": 1, "indent": 1},
+            "total": ruled | {"bold": True, "bg_color": WASH, "top": 1, "top_color": GREY},
             "header": {"bold": True, "font_color": WHITE, "bg_color": primary, "text_wrap": True},
             "label": under_rule | {"bold": True, "text_wrap": True},
             "body": ruled,
@@ -77,15 +80,15 @@ class Theme:
             "finding": under_rule | {"bold": True, "font_size": 11, "font_color": primary},
             "strong": ruled | {"bold": True},
             "prose": under_rule | {"text_wrap": True},
-            "note": {"font_size": 9, "font_color": GREY, "valign": "top", "text_wrap": True},
+            "note": {"font_color": GREY, "valign": "top", "text_wrap": True},
             "input": typed,
             "setting": typed | {"align": "center"},
             "result": ruled | {"align": "center"},
             "working": {},
             "opening": {"italic": True, "font_color": GREY, "bg_color": WASH},
-            "tile label": tile | {"font_size": 9, "font_color": GREY},
+            "tile label": tile | {"font_color": GREY},
             "tile": tile | {"font_size": 16, "bold": True, "font_color": primary, "shrink": True},
-            "tile note": tile | {"font_size": 9, "shrink": True},
+            "tile note": tile | {"shrink": True},
         }
 
     def mark(self, mark: Mark, kind: Kind) -> Look:

@@ -19,13 +19,10 @@ from hindsheet.xlsx import validations
 from hindsheet.xlsx.array_columns import mark_array_columns
 from hindsheet.xlsx.charts import ChartMaker
 from hindsheet.xlsx.page import THIS_CELL, Entry, Highlight, Page, Role, Table
-from hindsheet.xlsx.theme import FONT_SIZE, Theme
+from hindsheet.xlsx.printing import POINTS_PER_PIXEL, ROW_POINTS, column_pixels, set_up_printing
+from hindsheet.xlsx.theme import Theme
 
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
-ROW_POINTS = 15
-_PIXELS_PER_CHARACTER, _PIXELS_PER_POINT = 7, 4 / 3
-_A4 = 9
-_WIDEST_PORTRAIT, _WIDEST_LANDSCAPE = 170, 330
 # A fixed date, so that the same input gives the same bytes.
 _CREATED = datetime(2000, 1, 1)
 
@@ -94,6 +91,9 @@ class _Writer:
             self._table(sheet, table)
         for entry in page.entries:
             self._entry(sheet, entry)
+        for place, words, target in page.links:
+            look = self._format("link", "text")
+            _accepted(sheet.write_url(place.row, place.column, f"internal:{address(target)}", look, words))
         for highlight in page.highlights:
             self._highlight(sheet, highlight)
         for source, rule in page.validations:
@@ -104,8 +104,8 @@ class _Writer:
             if name:
                 _accepted(self._book.define_name(name, f"={address(place, rows)}"))
         for chart, place, rows, columns in page.charts:
-            width = sum(page.widths[place.column + at] * _PIXELS_PER_CHARACTER + 5 for at in range(columns))
-            made = self._charts.make(chart, int(width) - 6, int(rows * ROW_POINTS * _PIXELS_PER_POINT) - 6)
+            width = sum(column_pixels(page.widths[place.column + at]) for at in range(columns))
+            made = self._charts.make(chart, int(width) - 6, int(rows * ROW_POINTS / POINTS_PER_PIXEL) - 6)
             _accepted(sheet.insert_chart(place.row, place.column, made, {"description": chart.description}))
 
     def _set_up(self, sheet: Any, page: Page) -> None:
@@ -118,20 +118,7 @@ class _Writer:
             sheet.set_column(column, column, width)
         for row, height in page.heights.items():
             sheet.set_row(row, height)
-        sheet.set_paper(_A4)
-        width = sum(page.widths.values())
-        if not page.portrait or width > _WIDEST_PORTRAIT:
-            sheet.set_landscape()
-        sheet.set_margins(0.5, 0.5, 0.6, 0.7)
-        sheet.set_footer(f"&L&{FONT_SIZE - 2}&A&R&{FONT_SIZE - 2}Page &P of &N")
-        # Wide sheets run on to further pages rather than shrink past reading.
-        across = 1 + int(width // _WIDEST_LANDSCAPE)
-        sheet.fit_to_pages(across, int(page.one_page))
-        sheet.set_h_pagebreaks(page.breaks)
-        if not page.one_page:
-            sheet.repeat_rows(0, page.frozen[0] - 1)
-        if across > 1 and page.frozen[1]:
-            sheet.repeat_columns(0, page.frozen[1] - 1)
+        set_up_printing(sheet, page)
 
     def _table(self, sheet: Any, table: Table) -> None:
         columns: list[dict[str, Any]] = [

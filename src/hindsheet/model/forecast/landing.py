@@ -1,8 +1,13 @@
 """Where the fiscal year lands: actuals to date plus the forecast of the rest."""
 
+import re
+from collections.abc import Iterable
+
 from hindsheet.formula.functions import AND, COUNT, IF, IFERROR, INDEX, MAX, MIN, MOD, SUM
 from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
+
+BUDGET = re.compile(r"budg|presupuest|\b(bud|plan|target|soll)\b", re.IGNORECASE)
 
 
 class Landing:
@@ -34,3 +39,8 @@ class Landing:
         self.total = cell(
             "Landing", IF(whole, self.actuals + self.forecast, NOT_AVAILABLE), name="Year_Landing"
         )
+
+
+def budget_among(names: Iterable[str]) -> str | None:
+    """The compared column that the year is set against: the first that is named as a budget, or the first."""
+    return min(names, key=lambda name: not BUDGET.search(name), default=None)

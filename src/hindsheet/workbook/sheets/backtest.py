@@ -15,7 +15,7 @@ def backtest(book: Book, words: Words, chart: Chart) -> Page:
         f"What each method would have forecast for the test {book.noun}s, knowing only the {book.noun}s "
         "before"
     )
-    page = Page("Backtest", frozen=(_HEADER_ROW + 1, 2), one_page=test.frame.rows <= 31)
+    page = Page("Backtest", frozen=(_HEADER_ROW + 1, 2))
     book.page(page, book.titled("Backtest"), purpose)
     unknown = [book.model.backtest.excel_ets.forecast] if book.model.backtest.excel_ets else []
     columns = {

@@ -5,21 +5,22 @@ from collections.abc import Collection
 import numpy as np
 
 from hindsheet.formula.evaluation import Evaluation
-from hindsheet.formula.expressions import Constant, Expr, Kind
-from hindsheet.formula.functions import ABS, IF, JOIN
+from hindsheet.formula.expressions import Cell, Constant, Expr, Kind, expression
+from hindsheet.formula.functions import ABS, IF, IFERROR, JOIN
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.series import Series
 from hindsheet.model.timeline import Timeline
-from hindsheet.model.workings import Workings
+from hindsheet.model.workings import Workings, where_known
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.workbook.live.audit import Audit
 from hindsheet.workbook.live.wiring import Wiring
-from hindsheet.workbook.sheets.naming import Headings, is_symbol, one_line, with_unit
-from hindsheet.workbook.sheets.prose import decimals_for, rounded
+from hindsheet.workbook.sheets.naming import Headings, is_scaled, is_symbol, one_line, with_unit
+from hindsheet.workbook.sheets.prose import decimals_for, rounded, shortened
 from hindsheet.xlsx.page import Highlight, Page
 
 LABEL = "Period_Label"
+_ROOM_TO_GROW = 45
 
 
 class Book:
@@ -27,6 +28,8 @@ class Book:
         self.analysis, self.history, self.settings = analysis, analysis.history, analysis.settings
         self.noun = analysis.shape.frequency.noun
         self.unit = one_line(self.settings.unit)
+        self.is_plain = not self.settings.effects
+        """A plain workbook compares the methods and carries one forward, with no sheet beyond that."""
         self._name_columns()
         self.wiring = Wiring(analysis, list(self.compared_headings.values()))
         self.series = Series(Timeline(analysis.shape, movable=analysis.is_blank), self.wiring.given)
@@ -53,8 +56,8 @@ class Book:
         if sizes.any():
             typical = Constant(float(np.percentile(sizes[sizes > 0], 25)))
             self.decimals = max(0, int(self.evaluation.numbers(decimals_for(typical))[0]))
-        largest = 1e9 if self.analysis.is_blank else 10 * float(sizes.sum())
-        self.figure_width = max(12, len(f"-{largest:,.{self.decimals or 0}f}") + 1)
+        largest = 1e9 if self.analysis.is_blank else 3 * float(sizes.sum())
+        self.figure_width = max(10, len(f"-{largest:,.{self.decimals or 0}f}") + 1)
         self.word_work = Workings("Scoring", "Parts of sentences")
         self.places = self.word_work.cell("Decimals of an amount", decimals_for(self.series.size), "count")
 
@@ -86,11 +89,33 @@ class Book:
         return with_unit(label, kind, self.unit)
 
     def amount(self, figure: Expr, *, signed: bool = False) -> Expr:
-        """A figure in a sentence, with its unit."""
-        digits = rounded(ABS(figure), self.places)
-        if self.unit:
-            digits = JOIN(self.unit, digits) if is_symbol(self.unit) else JOIN(digits, f" {self.unit}")
+        """A figure in a sentence, with its unit. Without its sign it is read as a difference."""
+        whole = self.series.shape.percent_whole
+        if whole is not None:
+            size = ABS(figure) if whole > 1 else 100 * ABS(figure)
+            digits = JOIN(rounded(size, 1), "%" if signed else " points")
+        else:
+            digits = (rounded if is_scaled(self.unit) else shortened)(ABS(figure), self.places)
+            if self.unit:
+                digits = JOIN(self.unit, digits) if is_symbol(self.unit) else JOIN(digits, f" {self.unit}")
         return JOIN(IF(figure < 0 - self.series.noise, "-", ""), digits) if signed else digits
+
+    def said(self, label: str, figure: Expr, *, signed: bool = True) -> Cell:
+        """The same in a cell of its own, which is empty if the figure is no number."""
+        if not isinstance(figure, Cell):
+            figure = self.word_work.cell(label, IFERROR(figure, ""))
+        return self.sentence(f"{label}, in words", where_known(figure, self.amount(figure, signed=signed)))
+
+    def sentence(self, label: str, words: Expr | str) -> Cell:
+        """Words get a cell among the workings, so that a reader's sheet only refers to them."""
+        return self.word_work.cell(label, expression(words), "text")
+
+    def room(self, words: Expr, usual: int = 0) -> int:
+        """Characters to allow: its present text and some to grow, or what is `usual` until data is typed."""
+        length = len(str(self.evaluation.scalar(words)))
+        if self.analysis.is_blank or self.analysis.is_portfolio:
+            length = max(length, usual)
+        return length + _ROOM_TO_GROW
 
     def fit_columns(self, page: Page, headings: Collection[str], least: float = 0, columns: int = 8) -> None:
         """Sizes at least `columns` of them, so that prose and charts have room under a narrow table."""

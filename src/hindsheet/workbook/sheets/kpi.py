@@ -15,7 +15,7 @@ _CHART_ROWS = 20
 
 def kpi(book: Book, words: Words, chart: Chart) -> Page:
     purpose = f"How close each method came in the test {book.noun}s. Nearer to zero is better in every row."
-    page = book.page(Page("KPI_Calculations", one_page=True, portrait=True), book.titled("Accuracy"), purpose)
+    page = book.page(Page("KPI_Calculations", portrait=True), book.titled("Accuracy"), purpose)
     row = _accuracy_table(book, page)
     row = _findings(book, words, page, row + 1)
     page.charts.append((chart, page.at(row + 1, 0), _CHART_ROWS, len(page.widths)))

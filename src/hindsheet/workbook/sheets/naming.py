@@ -7,6 +7,7 @@ from hindsheet.formula.expressions import Kind
 
 _LONGEST_HEADING = 120
 _ESCAPE_LOOKALIKE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
+_SCALE = re.compile(r"000|(?<![a-z])(k|m|mn|mm|bn|thousands?|millions?|billions?)(?![a-z])", re.IGNORECASE)
 
 
 def one_line(text: str) -> str:
@@ -37,3 +38,8 @@ def with_unit(label: str, kind: Kind, unit: str) -> str:
 def is_symbol(unit: str) -> bool:
     """Whether it is written before the number, as $ is, rather than after it."""
     return bool(unit) and not unit[-1].isalnum() and unit[-1] not in "%)."
+
+
+def is_scaled(unit: str) -> bool:
+    """Whether it already counts in thousands or more, as $m does."""
+    return bool(_SCALE.search(unit))

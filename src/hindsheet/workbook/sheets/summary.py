@@ -27,7 +27,7 @@ def summary(book: Book, words: Words, chart: Chart) -> Page:
     purpose = JOIN(
         where(series.count > 0, JOIN(span, ". ")), "Which method was closest, and what it says comes next."
     )
-    page = Page("Summary", portrait=True, one_page=True, widths=dict.fromkeys(range(4), _TILE_WIDTH))
+    page = Page("Summary", portrait=True, widths=dict.fromkeys(range(4), _TILE_WIDTH))
     book.page(page, book.titled(one_line(book.settings.title)), purpose)
     row = _series_picker(book, page, 4) if book.analysis.is_portfolio else 4
     _tiles(page, row, _headlines(book, words))

@@ -1,50 +1,54 @@
-"""The workings sheets: every step that no other sheet shows, laid out by topic."""
+"""The workings sheets: every step that no other sheet shows, in groups under a list of contents."""
 
 from collections.abc import Collection, Iterable, Iterator
 
 from hindsheet.formula.expressions import Cell, Column, Frame, Source
-from hindsheet.model.methods import METHODS
 from hindsheet.model.workings import Workings
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.xlsx.page import Highlight, Page
 
-_LABEL_WIDTH = 50
-_PURPOSES = {
-    "Fit_Data": "The latest periods that the fits read, their seasonal pattern and the starting state.",
-    "Fit_Range": "Which method is carried forward, how wide its range is, and the year's landing.",
-    "Scoring": "The split into training and test, the ranking, the pattern tests and the parts of sentences.",
-    "Calendar": "The name and month of every period.",
-    "Snapshot_Check": "Tells whether the data still is what the snapshot sheets were made from.",
+_LABEL_WIDTH, _CONTENTS_ROW = 56, 4
+_FITTING, _OTHER = "Fit_Data", "Workings"
+_SHEETS = {
+    _FITTING: ("What the methods read", "The latest actuals, and the effects that are taken out of them."),
+    "Fit_Methods": ("The methods", "Each method step by step: first for the backtest, then on all actuals."),
+    "Fit_Range": ("The forecast", "What is carried forward, how wide its range is, and its totals."),
+    _OTHER: ("Workings", "Every step that no other sheet shows."),
 }
+
+Group = tuple[str, list[Source]]
+"""A heading, and the steps under it."""
 
 
 def workings_pages(book: Book, groups: Iterable[Workings], placed: Collection[Source]) -> Iterator[Page]:
-    by_topic: dict[str, list[Workings]] = {}
+    by_sheet: dict[str, list[Group]] = {name: [] for name in _SHEETS}
     for group in groups:
-        if any(step not in placed for step in group.steps):
-            by_topic.setdefault(group.topic, []).append(group)
-    for topic, members in by_topic.items():
-        purpose = (
-            _PURPOSES.get(topic)
-            or METHODS[topic.removeprefix("Fit_")].definition.split(". ")[0].rstrip(".") + "."
-        )
-        page = Page(topic, "workings", portrait=True, frozen=(3, 1), widths={0: _LABEL_WIDTH})
-        book.page(page, f"Workings: {topic.removeprefix('Fit_').replace('_', ' ')}", purpose)
-        row = 4
-        for group in members:
-            page.breaks += [row] * (group is not members[0] and topic.startswith("Fit_"))
-            row = _lay_out(book, page, group, [step for step in group.steps if step not in placed], row)
-        widest = max(place.column + source.lanes for source, place in page.places.items())
-        page.widths |= dict.fromkeys(
-            range(1, max(widest, 6)),
-            max(book.figure_width, 13 if topic.removeprefix("Fit_") in METHODS else 17),
-        )
-        yield page
+        if steps := [step for step in group.steps if step not in placed]:
+            by_sheet[_OTHER if book.is_plain else _sheet_of(group.topic)].append((group.heading, steps))
+    return (_page(book, name, members) for name, members in by_sheet.items() if members)
 
 
-def _lay_out(book: Book, page: Page, group: Workings, steps: list[Source], row: int) -> int:
+def _sheet_of(topic: str) -> str:
+    if topic in _SHEETS:
+        return topic
+    return _FITTING if topic.startswith("Fit_") else _OTHER
+
+
+def _page(book: Book, name: str, groups: list[Group]) -> Page:
+    page = book.page(Page(name, "workings", frozen=(3, 1), widths={0: _LABEL_WIDTH}), *_SHEETS[name])
+    page.write(_CONTENTS_ROW, 0, "Contents", "section")
+    row = _CONTENTS_ROW + len(groups) + 2
+    for line, (heading, steps) in enumerate(groups, _CONTENTS_ROW + 1):
+        page.links.append((page.at(line, 0), heading, page.at(row, 0)))
+        page.write(row, 0, heading, "section")
+        row = _lay_out(book, page, steps, row)
+    widest = max(place.column + source.lanes for source, place in page.places.items())
+    page.widths |= dict.fromkeys(range(1, max(widest, 6)), max(book.figure_width + 2, 15))
+    return page
+
+
+def _lay_out(book: Book, page: Page, steps: list[Source], row: int) -> int:
     """Rows of candidates come first, then single figures, then each frame's columns, shortest frame first."""
-    page.write(row, 0, group.heading, "section")
     cells = sorted((step for step in steps if isinstance(step, Cell)), key=lambda cell: cell.lanes == 1)
     unknown = book.model.backtest.excel_ets.scores.values() if book.model.backtest.excel_ets else ()
     for cell in cells:

@@ -1,0 +1,60 @@
+"""How a sheet is printed: on A4, and never shrunk so far that its type is under 8 points."""
+
+from typing import Any
+
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.theme import FONT_SIZE
+
+ROW_POINTS = 15
+POINTS_PER_PIXEL = 0.75
+_A4, _SHORT_SIDE, _LONG_SIDE = 9, 8.27, 11.69
+_SIDE, _TOP, _BOTTOM = 0.5, 0.6, 0.7
+# A little over 8 points, since programs measure a column slightly differently.
+_LEAST_SCALE = 8.25 / FONT_SIZE
+
+
+def column_pixels(width: float) -> float:
+    return 7 * width + 5
+
+
+def set_up_printing(sheet: Any, page: Page) -> None:
+    sheet.set_paper(_A4)
+    sheet.set_margins(_SIDE, _SIDE, _TOP, _BOTTOM)
+    sheet.set_footer(f"&L&{FONT_SIZE}&A&R&{FONT_SIZE}Page &P of &N")
+    if page.group == "workings":
+        # Excel and LibreOffice both leave out the blank pages at the end of a workbook.
+        sheet.print_area(3, 0, 3, 0)
+        return
+    rows, columns = page.print_area or _used(page)
+    if page.print_area:
+        sheet.print_area(rows[0], columns[0], rows[-1], columns[-1])
+    width = POINTS_PER_PIXEL * sum(column_pixels(page.widths.get(column, 0)) for column in columns)
+    portrait = page.portrait and _fits(width, _SHORT_SIDE - 2 * _SIDE)
+    across, down = (_SHORT_SIDE, _LONG_SIDE) if portrait else (_LONG_SIDE, _SHORT_SIDE)
+    if not portrait:
+        sheet.set_landscape()
+    height = ROW_POINTS * len(rows) + sum(
+        tall - ROW_POINTS for at, tall in page.heights.items() if at in rows
+    )
+    one_wide = _fits(width, across - 2 * _SIDE) and not page.column_breaks
+    one_tall = _fits(height, down - _TOP - _BOTTOM) and not page.breaks
+    if one_wide:
+        sheet.fit_to_pages(1, int(one_tall))
+    else:
+        sheet.set_print_scale(round(100 * _LEAST_SCALE))
+        sheet.set_v_pagebreaks(page.column_breaks)
+        if page.frozen[1]:
+            sheet.repeat_columns(0, page.frozen[1] - 1)
+    sheet.set_h_pagebreaks(page.breaks)
+    if not one_tall:
+        sheet.repeat_rows(0, page.frozen[0] - 1)
+
+
+def _fits(points: float, inches: float) -> bool:
+    return points * _LEAST_SCALE <= 72 * inches
+
+
+def _used(page: Page) -> tuple[range, range]:
+    ends = [entry.place.row + (entry.source.rows or 1) for entry in page.entries]
+    ends += [place.row + rows for _, place, rows, _ in page.charts]
+    return range(max(ends)), range(max(page.widths) + 1)
