@@ -1,7 +1,6 @@
 """Works expressions out with numpy: plain columns whole, recursions row by row, all series at once."""
 
-from collections.abc import Callable, Mapping
-from operator import itemgetter
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -18,8 +17,11 @@ from hindsheet.formula.expressions import (
     Stretch,
     Whole,
 )
+from hindsheet.formula.functions import BRANCH, CHOICE, FALLBACK
+from hindsheet.formula.operators import Function
+from hindsheet.formula.recursion import Recursion
+from hindsheet.formula.stretches import Slice
 from hindsheet.formula.values import (
-    EMPTY,
     ITEM,
     ROW,
     SERIES,
@@ -27,14 +29,14 @@ from hindsheet.formula.values import (
     Scalar,
     Value,
     from_numbers,
-    gather,
+    from_scalars,
     joined,
     select,
     spread,
-    with_errors,
 )
 
-_Step = Callable[[int], Value]
+_CHOICES = {BRANCH, FALLBACK, CHOICE}
+_SKIPPED = from_scalars([""])
 
 
 def per_series(numbers: Array) -> Value:
@@ -46,8 +48,10 @@ class Evaluation:
     """Values of cells and columns, each worked out when first asked for. `given` overrides any of them."""
 
     def __init__(self, given: Mapping[Source, Value] | None = None) -> None:
-        self._known = {source: _full(source, value) for source, value in (given or {}).items()}
-        self._series = max((value.number.shape[SERIES] for value in self._known.values()), default=1)
+        given = given or {}
+        self._known = {source: _full(source, value.compact()) for source, value in given.items()}
+        self._wholes: dict[Column, Value] = {}
+        self._series = max((value.shape[SERIES] for value in given.values()), default=1)
 
     def value(self, expr: Expr) -> Value:
         # Division by zero and the like are ordinary spreadsheet errors.
@@ -71,89 +75,88 @@ class Evaluation:
         return table if isinstance(expr, Column) else table[:, 0]
 
     def _evaluate(self, expr: Expr) -> Value:
+        if type(expr) is Call:
+            return self._call(expr)
+        if type(expr) is Constant:
+            return expr.value
+        if isinstance(expr, Source):
+            return self._known.get(expr) or self._work_out(expr)
         match expr:
-            case Call():
-                return expr.function.behaviour(*map(self._evaluate, expr.parts))
-            case Constant():
-                return expr.value
-            case Source():
-                return self._known.get(expr) or self._work_out(expr)
             case Whole():
-                return self._evaluate(expr.column).rearranged(lambda array: array.swapaxes(ITEM, ROW))
+                return self._whole(expr.column)
             case Block():
                 return self._evaluate(expr.source).rearranged(lambda a: a.reshape(-1, 1, 1, a.shape[SERIES]))
             case Span():
                 return joined([self._evaluate(cell) for cell in expr.cells], ITEM)
             case Stretch():
-                return self._stretch(expr)
+                first, last = self._evaluate(expr.first).number, self._evaluate(expr.last).number
+                return Slice(self._whole(expr.column), first, last, expr.longest)
             case Earlier():
                 assert expr.column.opening is not None
                 cells = joined([self._evaluate(expr.column.opening), self._evaluate(expr.column)], ROW)
-                return cells.rearranged(lambda a: a[:, -expr.column.frame.rows - expr.back : -expr.back])
+                return cells.rearranged(lambda a: a[:, -expr.rows - expr.back : -expr.back])
             case Position():
                 return Value(np.arange(1.0, expr.rows + 1).reshape(1, -1, 1, 1))
         raise TypeError(f"{type(expr).__name__} has no value.")
 
+    def _whole(self, column: Column) -> Value:
+        if column not in self._wholes:
+            self._wholes[column] = self._evaluate(column).moved(lambda array: array.swapaxes(ITEM, ROW))
+        return self._wholes[column]
+
+    def _call(self, call: Call) -> Value:
+        function = call.function
+        if not function.cellwise:
+            return function.behaviour(*map(self._range, call.parts))
+        if function not in _CHOICES:
+            return function.behaviour(*map(self._evaluate, call.parts))
+        first = self._evaluate(call.parts[0])
+        place = _only_option(function, first)
+        if place is None or not 0 <= place < len(call.parts):
+            return function.behaviour(first, *map(self._evaluate, call.parts[1:]))
+        taken = self._evaluate(call.parts[place]) if place else first
+        if call.is_range and not call.parts[place].is_range:
+            if not call.parts[0].is_range:
+                return function.behaviour(first, *map(self._evaluate, call.parts[1:]))
+            taken = taken.rearranged(lambda array: spread(array, (first.shape[ITEM], *array.shape[1:])))
+        return taken if function is CHOICE else taken.without_blanks()
+
+    def _range(self, expr: Expr) -> Value:
+        """An argument of a function of ranges. What is worked out from a stretch ends where it does."""
+        cells = self._evaluate(expr)
+        if type(expr) is Call and expr.is_range and not expr.size:
+            part: Expr = expr
+            while isinstance(part, Call):
+                part = next(each for each in part.parts if each.is_range)
+            stretch = self._evaluate(part)
+            if isinstance(stretch, Slice) and not stretch.inside.all():
+                return select(stretch.inside, cells, _SKIPPED)
+        return cells
+
     def _work_out(self, source: Source) -> Value:
         if isinstance(source, Column) and source.recursion:
-            self._recur(source.recursion)
+            unknown = [column for column in source.recursion if column not in self._known]
+            self._known |= Recursion(unknown, self._evaluate).run()
         elif source.formula is None:
             self._known[source] = _full(source, source.data)
         else:
-            self._known[source] = _full(source, self._evaluate(source.formula).without_blanks())
+            self._known[source] = _full(source, self._evaluate(source.formula).without_blanks().compact())
         return self._known[source]
 
-    def _stretch(self, stretch: Stretch) -> Value:
-        first, last = self._evaluate(stretch.first).number, self._evaluate(stretch.last).number
-        rows = first + np.arange(stretch.longest).reshape(-1, 1, 1, 1)
-        cells = gather(self._evaluate(stretch.column.all), np.minimum(rows, last))
-        beyond = rows > last
-        return with_errors(select(beyond, EMPTY, cells) if beyond.any() else cells, ~(first <= last))
 
-    def _recur(self, columns: tuple[Column, ...]) -> None:
-        frame = columns[0].frame
-        done = {column: self._opening_rows(column) for column in columns if column not in self._known}
-        steps = [(done[c], self._step(c.formula, done)) for c in done if c.formula is not None]
-        for row in range(frame.rows):
-            for rows, step in steps:
-                rows.append(Value(step(row).number))
-        for column, rows in done.items():
-            self._known[column] = _full(column, joined(rows[-frame.rows :], ROW))
-
-    def _opening_rows(self, column: Column) -> list[Value]:
-        if column.opening is None:
-            return []
-        return _rows(self._evaluate(column.opening))
-
-    def _step(self, expr: Expr, done: dict[Column, list[Value]]) -> _Step:
-        """`expr` as a function of the row. Parts that stand outside the recursion are worked out once."""
-        if not _recurs(expr, done):
-            rows = _rows(self._evaluate(expr))
-            return rows.__getitem__ if len(rows) > 1 else lambda _: rows[0]
-        if isinstance(expr, Call):
-            behaviour = expr.function.behaviour
-            parts = [self._step(argument, done) for argument in expr.parts]
-            return lambda row: behaviour(*[part(row) for part in parts])
-        column, back = (expr.column, expr.back) if isinstance(expr, Earlier) else (expr, 0)
-        assert isinstance(column, Column)
-        history = done[column]
-        offset = len(history) - back
-        return lambda row: history[row + offset]
-
-
-def _recurs(expr: Expr, recursion: Mapping[Column, object]) -> bool:
-    if isinstance(expr, Call):
-        return any(_recurs(argument, recursion) for argument in expr.parts)
-    return (expr.column if isinstance(expr, Earlier) else expr) in recursion
-
-
-def _rows(value: Value) -> list[Value]:
-    return [value.rearranged(itemgetter(np.s_[:, row : row + 1])) for row in range(value.number.shape[ROW])]
+def _only_option(function: Function, first: Value) -> int | None:
+    """The argument that every cell takes, if there is one."""
+    if function is FALLBACK:
+        return None if first.is_error.any() else 0
+    if first.is_nan.any():
+        return None
+    if function is BRANCH:
+        return 1 if first.is_true.all() else None if first.is_true.any() else 2
+    place = int(first.number.min())
+    return place if 0 < place == int(first.number.max()) else None
 
 
 def _full(source: Source, value: Value) -> Value:
     """The value spread over all the source's rows and lanes."""
-    rows = source.frame.rows if isinstance(source, Column) else 1
-    if value.number.shape[:SERIES] == (1, rows, source.lanes):
-        return value
-    return value.rearranged(lambda array: spread(array, (1, rows, source.lanes, array.shape[SERIES])))
+    shape = (1, source.rows or 1, source.lanes, value.shape[SERIES])
+    return value if value.shape == shape else Value(spread(value.number, shape), value.tag, value.words)

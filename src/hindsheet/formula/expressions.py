@@ -320,6 +320,14 @@ class Span(Expr):
         self.size = len(cells)
 
 
+def _outcomes(formula: Expr) -> Iterator[Expr]:
+    if isinstance(formula, Call) and formula.function.name in ("IF", "IFERROR", "CHOOSE"):
+        for option in formula.parts[formula.function.name != "IFERROR" :]:
+            yield from _outcomes(option)
+    else:
+        yield formula
+
+
 def recur(equations: Mapping[Column, Expr]) -> None:
     """Give empty columns formulas that read each other, in the same row or `above`. Any order will do.
 
@@ -352,6 +360,8 @@ def recur(equations: Mapping[Column, Expr]) -> None:
             raise ValueError(f"{column.label!r} is in a recursion whose other columns have other rows.")
         if not all(isinstance(part, Column | Earlier) for part in read):
             raise ValueError(f"{column.label!r} reads its own recursion through a range or a cell.")
+        if any(isinstance(each, Constant) and isinstance(each.scalar, str) for each in _outcomes(formula)):
+            raise ValueError(f"{column.label!r} can give text, and a recursion holds only numbers.")
         if column.opening is not None and depends(column.opening):
             raise ValueError(f"The opening rows of {column.label!r} read its own recursion.")
         same_row[column] = [part for part in read if isinstance(part, Column)]

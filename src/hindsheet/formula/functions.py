@@ -12,7 +12,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from hindsheet.formula import operators
+from hindsheet.formula import operators, ranges
 from hindsheet.formula.expressions import (
     ARRAY_OF_ONE,
     Block,
@@ -25,21 +25,16 @@ from hindsheet.formula.expressions import (
     expression,
     references,
 )
-from hindsheet.formula.grouping import sums_by_key
 from hindsheet.formula.operators import Function, finite
 from hindsheet.formula.student import t_quantiles
 from hindsheet.formula.values import (
-    BLANK,
     ERROR,
-    ITEM,
-    NUMBER,
     TEXT,
     Array,
     Value,
     as_text,
     cell_by_cell,
     gather,
-    joined,
     logical,
     select,
     spread,
@@ -89,18 +84,12 @@ def _joined_tests(name: str, combine: np.ufunc) -> Callable[..., Expr]:
     return apply
 
 
-def _total(array: Array) -> Array:
-    total: Array = array.sum(ITEM, keepdims=True)
-    return total
-
-
-def _filled(cells: Value, filler: float) -> Array:
-    """The numbers and errors of a range, with `filler` in place of whatever is skipped."""
-    return cells.number if cells.tag is None else np.where(cells.tag == NUMBER, cells.number, filler)
-
-
 def _if(test: Value, chosen: Value, other: Value) -> Value:
-    return with_errors(select(test.number != 0, chosen, other).without_blanks(), np.isnan(test.number))
+    return with_errors(select(test.is_true, chosen.without_blanks(), other.without_blanks()), test.is_nan)
+
+
+def _iferror(tried: Value, other: Value) -> Value:
+    return select(~tried.is_error, tried.without_blanks(), other.without_blanks())
 
 
 def _choose(position: Value, *options: Value) -> Value:
@@ -111,8 +100,8 @@ def _choose(position: Value, *options: Value) -> Value:
 
 
 def _connective(combine: np.ufunc, *tests: Value) -> Value:
-    truth = reduce(combine, (test.number != 0 for test in tests))
-    return logical(truth, reduce(np.logical_or, (np.isnan(test.number) for test in tests)))
+    truth = reduce(combine, (test.is_true for test in tests))
+    return logical(truth, reduce(np.logical_or, (test.is_nan for test in tests)))
 
 
 def _rounded(number: float, places: float) -> Decimal:
@@ -143,101 +132,19 @@ def _date_part(part: Callable[[Array], Array], serial: Value) -> Value:
     return Value(part(dates).astype(float) + 0 * serial.number)
 
 
-def _sum(*ranges: Value) -> Value:
-    return Value(reduce(np.add, (_total(_filled(cells, 0)) for cells in ranges)))
-
-
-def _count(*ranges: Value) -> Value:
-    return Value(reduce(np.add, (_total(cells.is_number) for cells in ranges)).astype(float))
-
-
-def _counta(cells: Value) -> Value:
-    return Value(_total(spread(cells.tags != BLANK, cells.number.shape)).astype(float))
-
-
-def _average(*ranges: Value) -> Value:
-    return Value(_sum(*ranges).number / _count(*ranges).number)
-
-
-def _extreme(pick: np.ufunc, filler: float, *ranges: Value) -> Value:
-    extreme = reduce(pick, (pick.reduce(_filled(cells, filler), ITEM, keepdims=True) for cells in ranges))
-    return Value(np.where(extreme == filler, 0.0, extreme))
-
-
-def _ranked(cells: Value, *ranks: Array) -> Value:
-    """The mean of the numbers at the given ranks, counted from the largest."""
-    ordered = Value(-np.sort(-cells.numbers(), ITEM))
-    mean = sum(gather(ordered, rank).number for rank in ranks) / len(ranks)
-    return with_errors(Value(np.asarray(mean)), cells.has_error)
-
-
-def _median(*ranges: Value) -> Value:
-    cells = joined(ranges, ITEM)
-    middle = (_count(cells).number + 1) / 2
-    return _ranked(cells, np.floor(middle), np.ceil(middle))
-
-
-def _stdev(cells: Value) -> Value:
-    deviation = np.where(cells.is_number, cells.number - _average(cells).number, 0)
-    count = _count(cells).number
-    return Value(np.sqrt(_total(deviation**2) / np.where(count > 1, count - 1, np.nan)))
-
-
-def _line(y: Value, x: Value) -> tuple[Array, Array, Array]:
-    """Least squares over the pairs in which both are numbers: the slope and the two means."""
-    paired = y.is_number & x.is_number
-    mean_y, mean_x = (_total(np.where(paired, axis.number, 0)) / _total(paired) for axis in (y, x))
-    off_y, off_x = np.where(paired, y.number - mean_y, 0), np.where(paired, x.number - mean_x, 0)
-    failed = y.has_error | x.has_error
-    return np.where(failed, np.nan, _total(off_y * off_x) / _total(off_x**2)), mean_y, mean_x
-
-
-def _forecast_linear(at: Value, y: Value, x: Value) -> Value:
-    slope, mean_y, mean_x = _line(y, x)
-    return finite(mean_y + slope * (at.number - mean_x))
-
-
-def _correl(y: Value, x: Value) -> Value:
-    slope, inverse_slope = _line(y, x)[0], _line(x, y)[0]
-    return finite(np.sign(slope) * np.sqrt(slope * inverse_slope))
-
-
-def _sumif(keys: Value, key: Value, cells: Value) -> Value:
-    return Value(sums_by_key(keys.numbers(), key.number, _filled(cells, 0)))
-
-
-def _countif(keys: Value, key: Value) -> Value:
-    return Value(sums_by_key(keys.numbers(), key.number, np.ones((1, 1, 1, 1))))
-
-
-def _sumproduct(*ranges: Value) -> Value:
-    return Value(_total(reduce(np.multiply, (_filled(cells, 0) for cells in ranges))))
-
-
-def _product(*ranges: Value) -> Value:
-    product = reduce(np.multiply, (_filled(cells, 1).prod(ITEM, keepdims=True) for cells in ranges))
-    return finite(product * (_count(*ranges).number > 0))
-
-
-def _match(wanted: Value, cells: Value, _exactly: Value) -> Value:
-    hits = (operators.EQUAL.behaviour(wanted, cells).number == 1) & (cells.tags != BLANK)
-    first = hits.argmax(ITEM, keepdims=True) + 1.0
-    return Value(np.where(hits.any(ITEM, keepdims=True), first, np.nan))
-
-
-IF = _cellwise("IF", _if)
-IFERROR = _cellwise("IFERROR", lambda tried, other: select(tried.is_error, other, tried).without_blanks())
-CHOOSE = _cellwise("CHOOSE", _choose)
+BRANCH, FALLBACK, CHOICE = Function("IF", _if), Function("IFERROR", _iferror), Function("CHOOSE", _choose)
+"""Evaluation skips any of their options that no cell takes."""
+IF, IFERROR, CHOOSE = partial(call, BRANCH), partial(call, FALLBACK), partial(call, CHOICE)
 AND = _joined_tests("AND", np.logical_and)
 OR = _joined_tests("OR", np.logical_or)
 NA = _cellwise("NA", lambda: ERROR)
-NOT = _cellwise("NOT", lambda test: logical(test.number == 0, np.isnan(test.number)))
-ISTEXT = _cellwise("ISTEXT", lambda cells: logical(spread(cells.tags >= TEXT, cells.number.shape)))
+NOT = _cellwise("NOT", lambda test: logical(~test.is_true, test.is_nan))
+ISTEXT = _cellwise("ISTEXT", lambda cells: logical(spread(cells.tags >= TEXT, cells.shape)))
 ISNUMBER = _cellwise("ISNUMBER", lambda cells: logical(cells.is_number))
 
 ABS = _cellwise("ABS", lambda x: Value(np.abs(x.number)))
 SQRT = _cellwise("SQRT", lambda x: Value(np.sqrt(x.number)))
-ISFORMULA = _cellwise("_xlfn.ISFORMULA", lambda cells: logical(np.ones(cells.number.shape, bool)))
+ISFORMULA = _cellwise("_xlfn.ISFORMULA", lambda cells: logical(np.ones(cells.shape, bool)))
 """Only for columns of formulas, where it holds until someone types over one."""
 LOG10 = _cellwise("LOG10", lambda x: finite(np.log10(x.number)))
 LN = _cellwise("LN", lambda x: finite(np.log(x.number)))
@@ -259,31 +166,31 @@ DATE = _cellwise("DATE", _date)
 """For years from 1901. Months and days run over into the next, as on a sheet."""
 _WEEKDAY = _cellwise("WEEKDAY", lambda serial, _monday_first: Value((np.floor(serial.number) - 2) % 7 + 1))
 
-SUM = _ranged("SUM", _sum)
-SUMSQ = _ranged("SUMSQ", lambda cells: Value(_total(_filled(cells, 0) ** 2)))
-SUMPRODUCT = _ranged("SUMPRODUCT", _sumproduct)
-PRODUCT = _ranged("PRODUCT", _product)
-SUMIF = _ranged("SUMIF", _sumif)
-COUNTIF = _ranged("COUNTIF", _countif)
+SUM = _ranged("SUM", ranges.total)
+SUMSQ = _ranged("SUMSQ", ranges.sumsq)
+SUMPRODUCT = _ranged("SUMPRODUCT", ranges.sumproduct)
+PRODUCT = _ranged("PRODUCT", ranges.product)
+SUMIF = _ranged("SUMIF", ranges.sumif)
+COUNTIF = _ranged("COUNTIF", ranges.countif)
 """Both are for a numeric key only: a text key would be read as a pattern."""
-COUNT = _ranged("COUNT", _count)
-COUNTA = _ranged("COUNTA", _counta)
-AVERAGE = _ranged("AVERAGE", _average)
-MIN = _ranged("MIN", partial(_extreme, np.minimum, np.inf))
-MAX = _ranged("MAX", partial(_extreme, np.maximum, -np.inf))
-MEDIAN = _ranged("MEDIAN", _median)
-LARGE = _ranged("LARGE", lambda cells, rank: _ranked(cells, rank.number))
-SMALL = _ranged("SMALL", lambda cells, rank: _ranked(cells, _count(cells).number + 1 - rank.number))
-STDEV = _ranged("STDEV", _stdev)
-SLOPE = _ranged("SLOPE", lambda y, x: finite(_line(y, x)[0]))
-CORREL = _ranged("CORREL", _correl)
+COUNT = _ranged("COUNT", ranges.count)
+COUNTA = _ranged("COUNTA", ranges.counta)
+AVERAGE = _ranged("AVERAGE", ranges.average)
+MIN = _ranged("MIN", partial(ranges.extreme, np.minimum, np.inf))
+MAX = _ranged("MAX", partial(ranges.extreme, np.maximum, -np.inf))
+MEDIAN = _ranged("MEDIAN", ranges.median)
+LARGE = _ranged("LARGE", ranges.large)
+SMALL = _ranged("SMALL", ranges.small)
+STDEV = _ranged("STDEV", ranges.stdev)
+SLOPE = _ranged("SLOPE", ranges.slope)
+CORREL = _ranged("CORREL", ranges.correl)
 TINV = _cellwise("TINV", lambda tails, freedom: Value(t_quantiles(tails.number, freedom.number)))
-FORECAST_LINEAR = _ranged("_xlfn.FORECAST.LINEAR", _forecast_linear)
+FORECAST_LINEAR = _ranged("_xlfn.FORECAST.LINEAR", ranges.forecast_linear)
 FORECAST_ETS = _ranged("_xlfn.FORECAST.ETS", lambda *_: ERROR)
 """Its algorithm is unpublished, so here it fails, as it does in Excel for the web."""
 INDEX = _ranged("INDEX", lambda cells, position: gather(cells, position.number))
 """Never for position 0, which Excel reads as the whole range."""
-_MATCH = _ranged("MATCH", _match)
+_MATCH = _ranged("MATCH", ranges.match)
 
 
 def MATCH(wanted: Operand, cells: Expr) -> Expr:

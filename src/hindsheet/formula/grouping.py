@@ -1,23 +1,39 @@
-"""Sums by key for SUMIF and COUNTIF, in time that grows with rows plus keys and not with their product."""
+"""SUMIF, COUNTIF and MATCH for many keys, in time that grows with rows plus keys, not rows times keys."""
+
+import math
 
 import numpy as np
 
-from hindsheet.formula.values import ITEM, Array
+from hindsheet.formula.values import ITEM, Array, taken
 
 
 def sums_by_key(keys: Array, wanted: Array, amounts: Array) -> Array:
     """For each of `wanted`, the sum of the `amounts` whose item of `keys` equals it. NaN equals nothing."""
     ranges = np.broadcast_shapes(keys.shape, amounts.shape)
-    if np.prod(np.broadcast_shapes(ranges[1:], wanted.shape[1:])) < 4 * np.prod(ranges[1:]):
+    if math.prod(np.broadcast_shapes(ranges[1:], wanted.shape[1:])) < 3 * math.prod(ranges[1:]):
         few: Array = np.where(keys == wanted, amounts, 0).sum(ITEM, keepdims=True)
         return few
     key_bins, wanted_bins, bins = _bins(keys, wanted)
-    # Each series and lane has bins of its own.
-    within = np.arange(np.prod(ranges[1:])).reshape(1, *ranges[1:])
-    flat = key_bins * within.size + within
-    sums = np.bincount(flat.ravel(), np.broadcast_to(amounts, ranges).ravel(), bins * within.size)
-    found: Array = sums.take(wanted_bins * within.size + within)
-    return found
+    sums = np.bincount(
+        _flat(key_bins, ranges), np.broadcast_to(amounts, ranges).ravel(), bins * math.prod(ranges[1:])
+    )
+    return taken(sums.astype(float, copy=False).reshape(bins, *ranges[1:]), wanted_bins)
+
+
+def first_by_key(keys: Array, wanted: Array) -> Array:
+    """For each of `wanted`, the position of the first item of `keys` that equals it, or NaN."""
+    key_bins, wanted_bins, bins = _bins(keys, wanted)
+    first = np.full((bins, *keys.shape[1:]), np.nan)
+    positions = np.arange(1.0, len(keys) + 1).repeat(keys[0].size)
+    np.fmin.at(first.reshape(-1), _flat(key_bins, keys.shape), positions)
+    return taken(first, wanted_bins)
+
+
+def _flat(bins: Array, shape: tuple[int, ...]) -> Array:
+    """Each series and lane has bins of its own."""
+    within = np.arange(math.prod(shape[1:])).reshape(1, *shape[1:])
+    flat: Array = (bins * within.size + within).ravel()
+    return flat
 
 
 def _bins(keys: Array, wanted: Array) -> tuple[Array, Array, int]:

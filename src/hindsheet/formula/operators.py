@@ -5,18 +5,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hindsheet.formula.values import BLANK, TEXT, Array, Value, as_text, cell_by_cell, logical
+from hindsheet.formula.values import (
+    BLANK,
+    ITEM,
+    TEXT,
+    Array,
+    Truth,
+    Value,
+    as_text,
+    cell_by_cell,
+    logical,
+    spread,
+)
 
 COMPARISON, CONCATENATION, ADDITION, MULTIPLICATION, EXPONENTIATION, ATOM = range(6)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
     name: str
     behaviour: Callable[..., Value]
     cellwise: bool = True
     """Whether it works on each cell of a range in turn, which takes an array formula."""
     precedence: int = ATOM
+    arithmetic: Callable[[Array, Array, Array], Array] | None = None
+    """The same on two bare arrays, into a third, for the many small steps of a recursion."""
 
 
 def finite(number: Array) -> Value:
@@ -25,7 +38,22 @@ def finite(number: Array) -> Value:
     return Value(np.where(infinite, np.nan, number) if infinite.any() else number)
 
 
+def _divide(dividend: Array, divisor: Array, out: Array | None = None) -> Array:
+    quotient: Array = np.divide(dividend, divisor, out)
+    if (infinite := np.isinf(quotient)).any():
+        quotient[infinite] = np.nan
+    return quotient
+
+
+def _multiply(left: Value, right: Value) -> Value:
+    if isinstance(left, Truth) and isinstance(right, Truth):
+        return Truth(left.is_true & right.is_true, None)
+    return Value(left.number * right.number)
+
+
 def _power(base: Value, exponent: Value) -> Value:
+    if exponent.number.size == 1 and exponent.number.item() == 2:
+        return finite(np.square(base.number))
     # numpy makes NaN ** 0 and 1 ** NaN equal 1; the added zero keeps an error an error.
     return finite(base.number**exponent.number + 0 * (base.number + exponent.number))
 
@@ -34,19 +62,23 @@ def _ranks(value: Value, order: dict[str, int]) -> Array:
     """Each cell's place among the words, from 1. Numbers get 0, since all text sorts after them."""
     places = [0] * TEXT + [order[word.casefold()] for word in value.words]
     places[BLANK] = -1
-    ranks: Array = np.array(places, np.int32)[value.tags]
+    ranks: Array = np.array(places, np.int8 if len(order) < 127 else np.int32).take(value.tags)
     return ranks
 
 
 def _comparison(symbol: str, compare: np.ufunc) -> Function:
     def behaviour(left: Value, right: Value) -> Value:
-        truth = compare(left.number, right.number)
-        if left.words or right.words:
+        if not (left.words or right.words):
+            truth = compare(left.number, right.number)
+        else:
             words = sorted({"", *(word.casefold() for word in left.words + right.words)})
             order = {word: place for place, word in enumerate(words, 1)}
             first, second = _ranks(left, order), _ranks(right, order)
             # Beside text, a blank counts as "", which is the first word.
-            truth = np.where((first > 0) | (second > 0), compare(abs(first), abs(second)), truth)
+            has_text, truth = (first > 0) | (second > 0), compare(abs(first), abs(second))
+            if not has_text.all():
+                truth = (has_text & truth) | (~has_text & compare(left.number, right.number))
+            truth = spread(truth, (max(left.shape[ITEM], right.shape[ITEM]), *truth.shape[1:]))
         return logical(truth, left.is_error | right.is_error)
 
     return Function(symbol, behaviour, precedence=COMPARISON)
@@ -56,10 +88,12 @@ def _concatenate(*parts: Value) -> Value:
     return cell_by_cell(lambda *cells: "".join(map(as_text, cells)), *parts)
 
 
-ADD = Function("+", lambda a, b: Value(a.number + b.number), precedence=ADDITION)
-SUBTRACT = Function("-", lambda a, b: Value(a.number - b.number), precedence=ADDITION)
-MULTIPLY = Function("*", lambda a, b: Value(a.number * b.number), precedence=MULTIPLICATION)
-DIVIDE = Function("/", lambda a, b: finite(a.number / b.number), precedence=MULTIPLICATION)
+ADD = Function("+", lambda a, b: Value(a.number + b.number), precedence=ADDITION, arithmetic=np.add)
+SUBTRACT = Function("-", lambda a, b: Value(a.number - b.number), precedence=ADDITION, arithmetic=np.subtract)
+MULTIPLY = Function("*", _multiply, precedence=MULTIPLICATION, arithmetic=np.multiply)
+DIVIDE = Function(
+    "/", lambda a, b: Value(_divide(a.number, b.number)), precedence=MULTIPLICATION, arithmetic=_divide
+)
 POWER = Function("^", _power, precedence=EXPONENTIATION)
 CONCATENATE = Function("&", _concatenate, precedence=CONCATENATION)
 EQUAL = _comparison("=", np.equal)

@@ -4,7 +4,7 @@ Every array has the four axes named below, and broadcasts along any of them that
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,46 +19,78 @@ ITEM, ROW, LANE, SERIES = range(4)
 NUMBER, BLANK, LOGICAL, TEXT = range(4)
 
 _ONE = (1, 1, 1, 1)
+_NEVER = np.zeros(_ONE, bool)
+_Kept = TypeVar("_Kept")
+
+
+class lazy(Generic[_Kept]):
+    """A cached property without the lock that Python 3.11's shares between all instances."""
+
+    def __init__(self, make: Callable[[Any], _Kept]) -> None:
+        self._make = make
+
+    def __get__(self, owner: object, _type: type | None = None) -> _Kept:
+        kept = owner.__dict__[self._make.__name__] = self._make(owner)
+        return kept
 
 
 class Value:
     """`number` is what arithmetic sees: 0 for a blank, 0 or 1 for a logical, NaN for text and errors.
 
     `tag` tells the kinds apart, and is None where all are numbers or errors. Text is `words[tag - TEXT]`,
-    so that it is compared and moved as integers. Errors are all one kind.
+    so that it is compared and moved as integers. Errors are all one kind. Tags and masks broadcast to
+    `shape`, so that what all series have in common is worked out once.
     """
-
-    __slots__ = ("number", "tag", "words")
 
     def __init__(self, number: Array, tag: Array | None = None, words: tuple[str, ...] = ()) -> None:
         self.number = number
         self.tag = tag
         self.words = words
+        self.shape: tuple[int, ...] = number.shape
 
     @property
     def tags(self) -> Array:
         return _NUMBER_TAG if self.tag is None else self.tag
 
-    @property
+    @lazy
     def is_number(self) -> Array:
-        known: Array = self.number == self.number
-        return known if self.tag is None else known & (self.tag == NUMBER)
+        return self._in_each_item((self.tags == NUMBER) & ~self.is_error)
+
+    @lazy
+    def is_true(self) -> Array:
+        """Whether it is a number other than 0, or TRUE."""
+        true: Array = np.abs(self.number) > 0
+        return true
 
     @property
     def has_error(self) -> Array:
         """Whether any item of a range is one."""
         return np.asarray(self.is_error.any(ITEM, keepdims=True))
 
-    @property
+    @lazy
     def is_error(self) -> Array:
         unknown: Array = np.isnan(self.number)
-        return unknown & (self.tags < TEXT) if self.words else unknown
+        if self.words:
+            unknown &= self.tags < TEXT
+        return unknown if unknown.any() else _NEVER
+
+    @property
+    def is_nan(self) -> Array:
+        """Whether it is text or an error, which arithmetic and tests both fail on."""
+        return self.is_error | (self.tags >= TEXT) if self.words else self.is_error
+
+    def _in_each_item(self, mask: Array) -> Array:
+        return spread(mask, (self.shape[ITEM], *mask.shape[1:]))
+
+    def moved(self, move: Callable[[Array], Array]) -> "Value":
+        """The same cells, selected or reshaped by `move`, which must allow for axes of length 1."""
+        return Value(move(self.number), None if self.tag is None else move(self.tag), self.words)
 
     def rearranged(self, move: Callable[[Array], Array]) -> "Value":
         """The same cells, selected or reshaped by `move`."""
         if self.tag is None or self.tag.size == 1:
             return Value(move(self.number), self.tag, self.words)
-        return Value(move(self.number), move(spread(self.tag, self.number.shape)), self.words)
+        return Value(move(self.number), move(spread(self.tag, self.shape)), self.words)
 
     def without_blanks(self) -> "Value":
         """A formula that returns an empty cell shows 0."""
@@ -66,9 +98,29 @@ class Value:
             return self
         return Value(self.number, self.tag * ~blank, self.words)
 
+    def compact(self) -> "Value":
+        """Without tags that say nothing, and with one copy of whatever every series has."""
+        tag = _shared(self.tag) if self.tag is not None and self.tag.any() else None
+        number = self.number
+        if tag is None:
+            return Value(_shared(number))
+        return Value(_shared(number) if tag.shape[SERIES] == 1 else number, tag, self.words)
+
+    def filled(self, filler: float) -> Array:
+        """The numbers and errors, with `filler` in place of anything else."""
+        return self.number if self.tag is None else np.where(self.tag == NUMBER, self.number, filler)
+
+    def total(self) -> Array:
+        total: Array = self.filled(0).sum(ITEM, keepdims=True)
+        return total
+
+    def count(self) -> Array:
+        count: Array = self.is_number.sum(ITEM, np.int32, keepdims=True).astype(float)
+        return count
+
     def numbers(self) -> Array:
         """Floats, with NaN for anything that is not a number."""
-        return self.number if self.tag is None else np.where(self.tag == NUMBER, self.number, np.nan)
+        return self.filled(np.nan)
 
     def lane(self, lane: int) -> list[Scalar]:
         """The first series' cells down one lane."""
@@ -90,8 +142,80 @@ class Value:
         return cells
 
 
-_NUMBER_TAG = np.full(_ONE, NUMBER, np.int32)
-_LOGICAL_TAG = np.full(_ONE, LOGICAL, np.int32)
+class Truth(Value):
+    """Noughts and ones without an error, kept as booleans until arithmetic needs them."""
+
+    is_error = _NEVER
+
+    def __init__(self, truth: Array, tag: Array | None) -> None:
+        self.is_true, self.tag, self.words, self.shape = truth, tag, (), truth.shape
+
+    @lazy
+    def number(self) -> Array:  # type: ignore[override]
+        return self.is_true.astype(float)
+
+    def without_blanks(self) -> Value:
+        return self
+
+
+class Masked(Value):
+    """`cells` where `keep` holds, and elsewhere one text. Sums and counts of it never build the mixture."""
+
+    def __init__(self, keep: Array, cells: Value, text: Value) -> None:
+        self._keep, self._cells, self._text = keep, cells, text
+        self.shape = tuple(map(max, keep.shape, cells.shape))
+        self.words = cells.words if cells.words == text.words else cells.words + text.words
+
+    @lazy
+    def number(self) -> Array:  # type: ignore[override]
+        return np.where(self._keep, self._cells.number, np.nan)
+
+    @lazy
+    def tag(self) -> Array:  # type: ignore[override]
+        (kept, text), _ = shared_words([self._cells, self._text])
+        return _either_tag(self._keep, kept, text)
+
+    @lazy
+    def is_error(self) -> Array:
+        errors = self._cells.is_error
+        return errors if errors is _NEVER or (errors := errors & self._keep).any() else _NEVER
+
+    @lazy
+    def is_number(self) -> Array:
+        return self._in_each_item(self._keep & self._cells.is_number)
+
+    def filled(self, filler: float) -> Array:
+        cells = self._cells
+        keep = self._keep if cells.tag is None else self._keep & (cells.tag == NUMBER)
+        return np.where(keep, cells.number, filler)
+
+    def without_blanks(self) -> Value:
+        cells = self._cells.without_blanks()
+        return self if cells is self._cells else Masked(self._keep, cells, self._text)
+
+
+_NUMBER_TAG = np.full(_ONE, NUMBER, np.uint8)
+_LOGICAL_TAG = np.full(_ONE, LOGICAL, np.uint8)
+
+
+def _tag_type(words: int) -> type[np.integer[Any]]:
+    return np.uint8 if TEXT + words < 256 else np.int32
+
+
+def _either_tag(condition: Array, chosen: Array, other: Array) -> Array:
+    # On bytes this is several times faster than np.where.
+    tag: Array = chosen * condition + other * ~condition
+    return tag
+
+
+def _shared(array: Array) -> Array:
+    """The first series alone if all are the same. Most arrays already differ in the last."""
+    if array.shape[SERIES] == 1:
+        return array
+    bits = array.view(np.int64) if array.dtype == float else array
+    if (bits[..., 0] != bits[..., -1]).any() or (bits != bits[..., :1]).any():
+        return array
+    return array[..., :1].copy()
 
 
 def spread(array: Array, shape: tuple[int, ...]) -> Array:
@@ -109,21 +233,20 @@ def from_scalars(cells: Iterable[Scalar], shape: tuple[int, ...] = _ONE) -> Valu
         else:
             numbers.append(cell or 0.0)
             tags.append(BLANK if cell is None else LOGICAL if isinstance(cell, bool) else NUMBER)
-    tag = np.array(tags, np.int32).reshape(shape) if any(tags) else None
+    tag = np.array(tags, _tag_type(len(words))).reshape(shape) if any(tags) else None
     return Value(np.array(numbers, float).reshape(shape), tag, tuple(words))
 
 
 def from_numbers(numbers: Array) -> Value:
     """Cells from a four-axis array in which NaN is an empty cell."""
     empty = np.isnan(numbers)
-    return Value(np.where(empty, 0.0, numbers), empty.astype(np.int32) * BLANK)
+    return Value(np.where(empty, 0.0, numbers), empty * np.uint8(BLANK))
 
 
 def logical(truth: Array, error: Array | None = None) -> Value:
-    number = truth.astype(float)
-    if error is not None and error.any():
-        number = np.where(error, np.nan, number)
-    return Value(number, _LOGICAL_TAG)
+    if error is not None and error is not _NEVER and error.any():
+        return Value(np.where(error, np.nan, truth), _LOGICAL_TAG)
+    return Truth(truth, _LOGICAL_TAG)
 
 
 def shared_words(values: Sequence[Value]) -> tuple[list[Array], tuple[str, ...]]:
@@ -135,28 +258,30 @@ def shared_words(values: Sequence[Value]) -> tuple[list[Array], tuple[str, ...]]
         if not words:
             words = value.words
         elif value.words and value.words != words:
-            tag = np.where(tag >= TEXT, tag + len(words), tag)
-            words += value.words
+            shift, words = len(words), words + value.words
+            tag = tag + (tag >= TEXT) * _tag_type(len(words))(shift)
         tags.append(tag)
     return tags, words
 
 
 def select(condition: Array, chosen: Value, other: Value) -> Value:
+    if len(other.words) == 1 and other.shape == _ONE and other.tags.item() == TEXT:
+        return Masked(condition, chosen, other)
     number = np.where(condition, chosen.number, other.number)
     if chosen.tag is None and other.tag is None:
         return Value(number)
     (chosen_tag, other_tag), words = shared_words([chosen, other])
-    return Value(number, np.where(condition, chosen_tag, other_tag), words)
+    return Value(number, _either_tag(condition, chosen_tag, other_tag), words)
 
 
 def with_errors(value: Value, error: Array) -> Value:
-    return select(error, ERROR, value) if error.any() else value
+    return select(error, ERROR, value) if error is not _NEVER and error.any() else value
 
 
 def joined(values: Sequence[Value], axis: int) -> Value:
     """The values end to end along `axis`."""
-    lengths = [value.number.shape[axis] for value in values]
-    common = [max(sizes) for sizes in zip(*(value.number.shape for value in values), strict=True)]
+    lengths = [value.shape[axis] for value in values]
+    common = [max(sizes) for sizes in zip(*(value.shape for value in values), strict=True)]
 
     def concatenate(arrays: Iterable[Array]) -> Array:
         shapes = ((*common[:axis], length, *common[axis + 1 :]) for length in lengths)
@@ -169,14 +294,25 @@ def joined(values: Sequence[Value], axis: int) -> Value:
     return Value(number, concatenate(tags), words)
 
 
+def taken(array: Array, index: Array) -> Array:
+    """The items at 0-based places, which may differ by row, lane and series."""
+    if array.shape[ITEM] == 1:
+        return spread(array, tuple(map(max, array.shape, index.shape)))
+    if array.size == len(array):
+        return array.ravel().take(index)
+    if array.shape[ROW] == 1 and index.shape[LANE:] == (1, 1):
+        return array[:, 0].take(index[:, :, 0, 0], ITEM)
+    # One flat index is several times faster than take_along_axis.
+    within_item = np.arange(array[:1].size).reshape(array[:1].shape)
+    return array.take(index * within_item.size + within_item)
+
+
 def gather(cells: Value, position: Array) -> Value:
     """The items at 1-based positions. A position outside the range gives an error."""
-    inside = (position >= 1) & (position < cells.number.shape[ITEM] + 1)
+    inside = (position >= 1) & (position < cells.shape[ITEM] + 1)
     index = (position if inside.all() else np.where(inside, position, 1)).astype(np.intp) - 1
-    # One flat index is several times faster than take_along_axis.
-    within_item = np.arange(cells.number[:1].size).reshape(cells.number[:1].shape)
-    flat = index * within_item.size + within_item
-    return with_errors(cells.rearranged(lambda array: array.take(flat)), ~inside)
+    tag = cells.tag if cells.tag is None or cells.tag.size == 1 else taken(cells.tag, index)
+    return with_errors(Value(taken(cells.number, index), tag, cells.words), ~inside)
 
 
 def cell_by_cell(function: Callable[..., Scalar], *values: Value) -> Value:

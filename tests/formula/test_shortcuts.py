@@ -1,0 +1,98 @@
+"""Evaluation skips branches, shares what series have in common and uses running totals. None may show."""
+
+import math
+
+import numpy as np
+import pytest
+
+from hindsheet.formula import functions as f
+from hindsheet.formula.evaluation import Evaluation, per_series
+from hindsheet.formula.expressions import Cell, Column, Frame, Position, recur
+
+ROWS = Frame(14)
+SALES, KEYS = Column(ROWS, "Sales"), Column(ROWS, "Keys")
+ROW = Column(ROWS, "Row", Position(ROWS))
+KNOWN = Column(ROWS, "Known", f.IF(f.ISNUMBER(SALES), SALES, ""))
+
+
+def data(seed, series=5):
+    random = np.random.default_rng(seed)
+    sales = random.integers(-2, 5, (series, ROWS.rows)) * random.choice([1, 0.1, 1e12], (series, ROWS.rows))
+    gaps = random.random(sales.shape[random.integers(2) :]) < random.choice([0, 0.3])
+    return np.where(gaps, np.nan, sales), random.integers(1, 6, sales.shape) * random.choice([1, 0.5])
+
+
+def evaluation(sales, keys):
+    return Evaluation({SALES: per_series(sales), KEYS: per_series(keys)})
+
+
+def any_formula(random, depth):
+    if depth == 0:
+        return [SALES, KNOWN, KEYS, ROW, Cell("", f.MAX(KEYS.all)), Cell("", 2)][random.integers(6)]
+    a, b, c = (any_formula(random, depth - 1) for _ in range(3))
+    column = Column(ROWS, "", a)
+    stretch = column.between(f.MAX(1, ROW - KEYS), ROW, 7)
+    options = [
+        f.IF(a > b, c, "n/a"),
+        f.IF(f.AND(f.ISNUMBER(a), b.ne("")), a, c),
+        f.IFERROR(a / b, c),
+        f.CHOOSE(f.SIGN(a) + 2, b, "", c),
+        f.MEDIAN(column, KEYS, ROW),
+        f.INDEX(column.all, b),
+        f.MAX(stretch) + f.COUNT(stretch),
+        f.COUNT(f.IF(f.ISNUMBER(column.all) * (KEYS.all > b), 1, "")),
+        f.MIN(f.IF(stretch > 0, stretch, "")),
+        f.MATCH(KEYS, column.all),
+        f.COUNTIF(column.all, ROW),
+    ]
+    return options[random.integers(len(options))]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_series_gives_the_same_in_a_batch_as_alone(seed):
+    sales, keys = data(seed)
+    column = Column(ROWS, "", f.IFERROR(any_formula(np.random.default_rng(seed), 3), "failed"))
+    alone = [evaluation(sales[[at]], keys[[at]]).scalars(column)[0].tolist() for at in range(len(sales))]
+    assert evaluation(sales, keys).scalars(column).tolist() == alone
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_windows_and_keys_agree_with_plain_python(seed):
+    sales, keys = data(seed)
+    stretch, first = KNOWN.between(f.MAX(1, ROW - 5), ROW, 6), ROW.between(1, ROW)
+    expected = {
+        f.SUM(stretch): lambda s, k, row: math.fsum(np.nan_to_num(s[max(0, row - 6) : row])),
+        f.COUNT(stretch): lambda s, k, row: np.isfinite(s[max(0, row - 6) : row]).sum(),
+        f.SUM(f.ABS(first - 3)): lambda s, k, row: sum(abs(at - 3) for at in range(1, row + 1)),
+        f.SUMIF(KEYS.all, ROW / 2, ROW.all): lambda s, k, row: (np.flatnonzero(k == row / 2) + 1).sum(),
+        f.COUNTIF(KEYS.all, ROW): lambda s, k, row: (k == row).sum(),
+        f.IFERROR(f.MATCH(ROW, KEYS.all), 0): lambda s, k, row: [*np.flatnonzero(k == row) + 1, 0][0],
+    }
+    for formula, plain in expected.items():
+        rows = [[plain(*each, row) for row in range(1, 15)] for each in zip(sales, keys, strict=True)]
+        assert evaluation(sales, keys).numbers(Column(ROWS, "", formula)) == pytest.approx(
+            np.array(rows), rel=1e-14, abs=1e-14
+        )
+
+
+def test_an_error_spoils_only_the_windows_that_hold_it():
+    spoilt = Column(ROWS, "", 1 / (ROW - 3))
+    sums = Evaluation().numbers(Column(ROWS, "", f.SUM(spoilt.between(f.MAX(1, ROW - 3), ROW, 4))))[0]
+    assert np.flatnonzero(np.isnan(sums)).tolist() == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_recursion_agrees_with_a_loop(seed):
+    sales, keys = data(seed)
+    level, peak = Column(ROWS, "Level"), Column(ROWS, "Peak")
+    level.open_with(1)
+    peak.open_with(0)
+    followed = f.IF(f.ISNUMBER(KNOWN), level.above() + (KNOWN - level.above()) / KEYS, level.above())
+    recur({peak: f.IF(level > peak.above(), level, f.MAX(0, peak.above() - 1)), level: followed})
+    expected = np.empty_like(sales)
+    for series in range(len(sales)):
+        last, top = 1, 0
+        for row, (sale, key) in enumerate(zip(sales[series], keys[series], strict=True)):
+            last = last if np.isnan(sale) else last + (sale - last) / key
+            top = expected[series, row] = last if last > top else max(0, top - 1)
+    assert evaluation(sales, keys).numbers(peak).tolist() == expected.tolist()
