@@ -41,6 +41,9 @@ HELPER = Column(ROWS, "", RUNNING.above() * STEP)
 recur({RUNNING: RUNNING.above(2) + HELPER})
 FOLLOWING = {
     "above": Column(ROWS, "", RUNNING.above(2)),
+    "across": Column(ROWS, "", f.SUM(GRID.across(1))),
+    "across, paired": Column(ROWS, "", f.SUM(f.IF(WEIGHTS.across < 50, GRID.across(), ""))),
+    "part": Column(ROWS, "", GRID.part(1, 2) + f.MAX(GRID.part(2, 3).all)),
     "shifted up": Column(ROWS, "", f.shifted(RANGES["mixed"], -2)),
     "shifted down": Column(ROWS, "", f.shifted(RANGES["mixed"], 1, 0)),
     "SUMIF by row": Column(ROWS, "", f.SUMIF(RANGES["mixed"].all, STEP * 5 - 7, STEP.all)),

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from hindsheet.formula.expressions import (
+    Across,
     Block,
     Call,
     Column,
     Constant,
     Earlier,
     Expr,
+    Part,
     Position,
     Source,
     Span,
@@ -23,6 +25,7 @@ from hindsheet.formula.recursion import Recursion
 from hindsheet.formula.stretches import Slice
 from hindsheet.formula.values import (
     ITEM,
+    LANE,
     ROW,
     SERIES,
     Array,
@@ -84,6 +87,8 @@ class Evaluation:
         match expr:
             case Whole():
                 return self._whole(expr.column)
+            case Across():
+                return self._evaluate(expr.column).moved(lambda array: array.swapaxes(ITEM, LANE))
             case Block():
                 return self._evaluate(expr.source).rearranged(lambda a: a.reshape(-1, 1, 1, a.shape[SERIES]))
             case Span():
@@ -137,6 +142,9 @@ class Evaluation:
         if isinstance(source, Column) and source.recursion:
             unknown = [column for column in source.recursion if column not in self._known]
             self._known |= Recursion(unknown, self._evaluate).run()
+        elif isinstance(source, Part):
+            lanes = slice(source.start, source.start + source.lanes)
+            self._known[source] = self._evaluate(source.column).rearranged(lambda a: a[:, :, lanes])
         elif source.formula is None:
             self._known[source] = _full(source, source.data)
         else:

@@ -254,9 +254,35 @@ class Column(Source):
     def block(self) -> "Block":
         return Block(self)
 
+    def part(self, start: int, stop: int) -> "Column":
+        """Lanes `start` up to `stop`, as a column that has no cells of its own."""
+        return Part(self, start, stop)
+
+    def across(self, start: int = 0, stop: int | None = None) -> Expr:
+        """The same row's cells in lanes `start` up to `stop`, as a range."""
+        return Across(self.part(start, self.lanes if stop is None else stop))
+
     def between(self, first: Operand, last: Operand, longest: int | None = None) -> Expr:
         """Rows `first` to `last`, which must be in that order. `longest` bounds the work."""
         return Stretch(self, expression(first), expression(last), longest or self.frame.rows)
+
+
+class Part(Column):
+    def __init__(self, column: Column, start: int, stop: int) -> None:
+        if not 0 <= start < stop <= column.lanes:
+            raise ValueError(f"{column.label!r} has no lanes {start} up to {stop}.")
+        super().__init__(column.frame, column.label, None, column.kind, lanes=stop - start)
+        self.column = column
+        self.start = start
+
+
+class Across(Expr):
+    is_range = True
+
+    def __init__(self, column: Column) -> None:
+        self.parts = (column,)
+        self.rows, self.size = column.rows, column.lanes
+        self.column = column
 
 
 class Position(Expr):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from hindsheet.formula.expressions import (
     ARRAY_OF_ONE,
+    Across,
     Block,
     Call,
     Cell,
@@ -14,6 +15,7 @@ from hindsheet.formula.expressions import (
     Constant,
     Earlier,
     Expr,
+    Part,
     Position,
     Source,
     Span,
@@ -136,6 +138,11 @@ class _Renderer:
                 return self._in_row(expr.column, expr.back)
             case Whole():
                 return self._whole(expr.column)
+            case Across():
+                place = self._place(expr.column)
+                self.first_rows += [place.row + 1] * 2
+                ends = (column_letters(place.column + lane) for lane in (0, expr.size - 1))
+                return self._sheet(place) + ":".join(f"${letters}{{}}" for letters in ends)
             case Stretch():
                 whole = self._whole(expr.column)
                 return f"INDEX({whole},{self.text(expr.first)}):INDEX({whole},{self.text(expr.last)})"
@@ -148,6 +155,9 @@ class _Renderer:
         raise TypeError(f"{type(expr).__name__} cannot be rendered.")
 
     def _place(self, source: Source) -> Place:
+        if isinstance(source, Part):
+            place = self._place(source.column)
+            return replace(place, column=place.column + source.start)
         if source not in self._places:
             raise ValueError(f"{source.label!r} is used on {self._home.sheet} but is placed on no sheet.")
         return self._places[source]
@@ -156,7 +166,7 @@ class _Renderer:
         return "" if place.sheet == self._home.sheet else _escaped(_prefix(place.sheet))
 
     def _letters(self, source: Source) -> str:
-        column = self._places[source].column
+        column = self._place(source).column
         return column_letters(column + self._lane) if source.lanes > 1 else f"${column_letters(column)}"
 
     def _cell(self, cell: Cell) -> str:
