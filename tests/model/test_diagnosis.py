@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.histories import run
+from support.histories import long_frame, run
 
 import hindsheet
 
@@ -55,7 +55,11 @@ def test_noise_is_random_in_short_tests_too(length):
     ("errors", "words"),
     [
         ([-10] * 12, "over-forecast by $10.0 a month"),
-        ([9, 11] * 6, "raise its forecast"),
+        ([10] * 12, "fitted on those months too, so do not correct it"),
+        ([0] * 9 + [30] * 3, "From Oct 2024 on, actuals ran about $30.0 a month higher"),
+        ([0, 0] + [-30] * 10, "From Mar 2024 on, actuals ran about $30.0 a month lower"),
+        ([0] * 11 + [50], "whether it will last or recur"),
+        ([60, -60] * 6, "They are large, so plan on the range"),
         (list(range(0, 36, 3)), "grow by about $3.0 each month, with actuals pulling above"),
         ([0, 1, 40, 0, -1, 0, 1, 0, -1, 0, 0, 50], "spike in Mar 2024 and Dec 2024."),
         ([1, -1] * 6, "no clear pattern"),
@@ -64,3 +68,28 @@ def test_noise_is_random_in_short_tests_too(length):
 def test_the_comment_names_the_amount_or_the_months(errors, words):
     result = run([100] * 24 + [100 + error for error in errors], methods="Baseline", unit="$")
     assert words in " ".join(result.verdict)
+
+
+@pytest.mark.parametrize("lasting", [3, 6, 10, 11])
+def test_a_lasting_step_is_never_called_spikes(lasting):
+    random = np.random.default_rng(lasting)
+    stepped = {
+        f"s{n}": 100 + random.normal(size=36) + 20 * (np.arange(36) >= 36 - lasting) for n in range(200)
+    }
+    patterns = hindsheet.backtest(long_frame(stepped), methods="Baseline").summary["pattern"]
+    assert set(patterns) <= {"Bias", "Diverging"}
+
+
+def test_sparse_demand_is_never_called_spikes():
+    random = np.random.default_rng(0)
+    parts = {f"s{n}": random.poisson(5, 48) * (random.random(48) < 0.2) for n in range(200)}
+    assert "Seasonal spikes" not in set(hindsheet.backtest(long_frame(parts)).summary["pattern"])
+    assert "Demand is sparse, so single months" in " ".join(run([0, 0, 9, 0, 0, 0, 0] * 6).verdict)
+
+
+def test_a_spike_among_closed_days_is_still_a_spike():
+    values = np.tile([50.0, 52, 51, 49, 50, 0, 0], 12) + np.tile([1, 0, -1], 28) * np.tile(
+        [1] * 5 + [0] * 2, 12
+    )
+    values[-12] = 200
+    assert run(values, "daily", methods="Seasonal").summary["pattern"][0] == "Seasonal spikes"

@@ -88,7 +88,7 @@ def test_methods_can_be_chosen_and_keep_their_order():
 def test_a_constant_series_ties_and_the_first_method_wins():
     found = facts(run([100] * 36))
     assert (found["recommended"], found["pattern"]) == ("Baseline", "Random")
-    assert [scores["MASE"] for scores in found["scores"].values()] == [None] * 8
+    assert {scores["MASE"] for scores in found["scores"].values()} == {None}
 
 
 @pytest.mark.parametrize(
@@ -132,8 +132,8 @@ def test_a_gap_before_the_cut_is_forecast_across():
 def test_series_of_different_lengths_together_equal_each_alone():
     series = {
         "long": seasonal(130, 1),
-        "short": seasonal(14, 2),
-        "late": [np.nan] * 70 + list(seasonal(40, 3)),
+        "short": [np.nan] * 116 + list(seasonal(14, 2)),
+        "young": [np.nan] * 90 + list(seasonal(40, 3)),
     }
     together = hindsheet.backtest(long_frame(series))
     for name, values in series.items():

@@ -19,6 +19,27 @@ def test_a_worked_example():
     assert metrics.bias(forecast, actual) == 0
 
 
+def test_mase_by_hand():
+    training = [10, 20, 12, 26, None, 30]
+    assert metrics.mase([5, 5], [7, 15], training, season=2) == pytest.approx(6 / 4)
+    assert metrics.mase([5, 5], [7, 15], training) == pytest.approx(6 / (32 / 3))
+    assert metrics.mase([5, 5], [7, 15], training, season=6) == pytest.approx(6 / (32 / 3))
+    assert math.isnan(metrics.mase([5], [7], [3, 3, 3]))
+    with pytest.raises(hindsheet.InputError, match="training="):
+        metrics.mase([5], [7])
+    with pytest.raises(hindsheet.InputError, match="season"):
+        metrics.mase([5], [7], training, season=0)
+
+
+def test_every_metric_of_the_workbook_is_a_function_with_the_same_value():
+    values = seasonal(36)
+    result = run(values, methods="Baseline")
+    for name, expected in facts(result)["scores"]["Baseline"].items():
+        function = getattr(metrics, name.lower())
+        assert function(values[23], values[24:], values[:24], 12) == pytest.approx(expected)
+        assert name.lower() in metrics.__all__
+
+
 def test_over_forecasting_is_positive_bias():
     assert metrics.bias([110, 110], [100, 100]) == 10
 
@@ -60,7 +81,7 @@ def test_scores_match_numpy():
     for scores in result.scores.itertuples():
         error = result.holdout[scores.method].to_numpy() - actual
         mae = np.nanmean(abs(error))
-        assert scores[3:] == pytest.approx(
+        assert scores[3:10] == pytest.approx(
             (
                 mae,
                 100 * np.nanmean(abs(error[actual != 0] / actual[actual != 0])),
@@ -80,11 +101,16 @@ def test_the_lowest_absolute_score_wins(metric):
     assert (facts(result)["metric"], facts(result)["recommended"]) == (metric, lowest)
 
 
-def test_many_zeros_rank_on_rmse_and_say_so():
-    result = run([0, 0, 0, 12] * 9)
-    assert facts(result)["metric"] == "RMSE"
-    assert "9 of the 12 test actuals are zero" in result.verdict[0]
-    assert facts(run([5] * 33 + [0] * 3))["metric"] == "MAPE"
+@pytest.mark.parametrize(("last", "metric"), [(0, "RMSE"), (1.7, "RMSE"), (2, "MAPE")])
+def test_one_actual_at_or_next_to_zero_ranks_on_rmse(last, metric):
+    """The mean size of the test actuals is just under 92, and a fiftieth of that is next to zero."""
+    assert facts(run([100] * 30 + [last] + [100] * 5, methods="Baseline"))["metric"] == metric
+
+
+def test_missed_zeros_are_rated_on_wape_and_said():
+    result = run([10] * 24 + [10, 0, 10] * 4, methods="Baseline")
+    assert (facts(result)["scores"]["Baseline"]["MAPE"], facts(result)["quality"]) == (0, "Poor")
+    assert "4 of the 12 test actuals are zero, which makes MAPE mislead" in " ".join(result.verdict)
 
 
 @pytest.mark.parametrize("metric", [None, "MAPE"])
@@ -93,7 +119,7 @@ def test_all_zero_test_actuals_have_no_percentage_error(metric):
     found = facts(result)
     assert (found["scores"]["Baseline"]["MAPE"], found["scores"]["Baseline"]["WAPE"]) == (None, None)
     assert found["metric"] == "RMSE"
-    assert "RMSE ranks the methods" in result.verdict[0]
+    assert "RMSE ranks the methods" in " ".join(result.verdict)
 
 
 @pytest.mark.parametrize(

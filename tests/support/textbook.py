@@ -114,8 +114,21 @@ def damped(train, horizon, season):
     return d.restore(closest(holt_winters(d.adjusted, horizon, *start, *each, 0, 0.95) for each in grid))
 
 
+def growth(train, horizon, season):
+    d = Decomposed(train, season)
+    if np.nanmin(d.adjusted) <= 0:
+        return np.full(horizon, np.nan)
+    logs = np.log(d.adjusted)
+    rate = np.polyfit(np.flatnonzero(np.isfinite(logs)), known(logs), 1)[0]
+    grid = product((0.3, 0.9), (0, 0.1))
+    return d.restore(
+        np.exp(closest(holt_winters(logs, horizon, logs[0] - rate, rate, [0], *each, 0, 1) for each in grid))
+    )
+
+
 def blend(*arguments):
-    return np.median([method(*arguments) for method in (ets, theta, damped)], axis=0)
+    four = [method(*arguments) for method in (ets, theta, damped, growth)]
+    return np.median(np.where(np.isnan(four), four[2], four), axis=0)
 
 
 def croston(train, horizon, season):
@@ -139,5 +152,5 @@ def croston(train, horizon, season):
 
 METHODS = {
     "Baseline": baseline, "MA3": moving_average, "Linear": linear, "ETS": ets, "Seasonal": seasonal,
-    "Theta": theta, "Damped": damped, "Blend": blend,
+    "Theta": theta, "Damped": damped, "Growth": growth, "Blend": blend,
 }  # fmt: skip

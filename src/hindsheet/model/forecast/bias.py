@@ -6,18 +6,19 @@ test's bias off again would then count it twice.
 
 from hindsheet.formula.expressions import Cell, Column, Expr
 from hindsheet.formula.functions import ABS, AVERAGE, IF, IFERROR, INT, MAX, MEDIAN, SLOPE, SQRT
-from hindsheet.model.scoring.selection import Selection
+from hindsheet.model.forecast.choice import Choice
+from hindsheet.model.scoring.selection import Selection, picked
 from hindsheet.model.series import Series
 from hindsheet.model.training import Training
 from hindsheet.model.workings import Workings, where_known
 
 
 def remaining_bias(
-    train: Training, selection: Selection, tested: Expr, forecast: Column, work: Workings
+    train: Training, selection: Selection, choice: Choice, forecast: Column, work: Workings
 ) -> Cell:
     """No more than the bias in the test, and no more than the forecast's clear gap from the recent trend."""
     window, series, cell = train.window, selection.series, work.cell
-    bias = cell("Bias in the test", IFERROR(1 * tested, 0))
+    bias = _lag_in_test(selection, choice, work)
     level, slope, half = _recent_trend(train, series, work)
     line = train.effects.put_back(level + slope * window.ahead)
     gaps = work.column(forecast.frame, "Above the recent trend by", IFERROR(forecast - line, 0))
@@ -33,10 +34,21 @@ def remaining_bias(
     error = scatter * SQRT(1 / 3 + 12 * AVERAGE(window.ahead.all) ** 2 / (2 * half) ** 3)
     margin = cell("Gap that noise could explain", cell("Errors that make a gap clear", 3, "ratio") * error)
     clear = IF(ABS(gap) > margin + series.noise, gap, 0)
-    left = cell("The gap if it is clear, up to the bias", MEDIAN(0, bias, clear))
+    left = cell("The gap if it is clear, up to that part", MEDIAN(0, bias, clear))
     # The trend may bend, and half a correction still helps if the other half was wrong.
     share = cell("Share of it that is advised", 0.5, "ratio")
     return cell("Bias left in the forecast", share * left, name="Remaining_Bias")
+
+
+def _lag_in_test(selection: Selection, choice: Choice, work: Workings) -> Cell:
+    """Bias from the first period on is a wrong level, which a refit mends. Bias that builds up recurs."""
+    backtest = selection.backtest
+    main = picked(choice.main, [method.forecast for method in backtest.methods], "")
+    over = IFERROR(choice.mixed(main, selection.forecast) - backtest.actual, "")
+    errors = work.column(backtest.frame, "Forecast − Actual in the test", over).all
+    bias = work.cell("Bias in the test", IFERROR(AVERAGE(errors), 0))
+    built_up = IFERROR(SLOPE(errors, backtest.period.all) * (selection.series.test + 1) / 2, 0)
+    return work.cell("Part of it that built up during the test", MEDIAN(0, bias, built_up))
 
 
 def _recent_trend(train: Training, series: Series, work: Workings) -> tuple[Cell, Cell, Cell]:

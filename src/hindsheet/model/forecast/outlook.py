@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Source
-from hindsheet.formula.functions import AND, AVERAGE, COUNT, IF, IFERROR, MAX, MIN, NOT, SUM
+from hindsheet.formula.functions import AND, AVERAGE, COUNT, IF, IFERROR, MAX, MIN, SUM
 from hindsheet.model.fit import Entrants, Fit
 from hindsheet.model.forecast.bias import remaining_bias
 from hindsheet.model.forecast.choice import Choice
@@ -41,8 +41,7 @@ class Outlook:
 
         work.column(frame, "Period", self.label, "text")
         plain = work.column(frame, "Methods weighed together", self._shown(choice.forecast))
-        tested = choice.mixed(selection.score_of(choice.main, "Bias"), selection.scores["Bias"])
-        self.bias = remaining_bias(self.fit.training, selection, tested, plain, work)
+        self.bias = remaining_bias(self.fit.training, selection, choice, plain, work)
         self.adjustment = work.cell("Bias taken off", IF(series.inputs.bias_adjustment.eq(YES), self.bias, 0))
         # A closed period stays at zero.
         adjusted = IF(plain.eq(0), 0, self.fit.bounded(plain - self.adjustment))
@@ -85,8 +84,10 @@ class Outlook:
         grace = cell(
             "Most periods that a report can be late", LATEST_REPORT[series.shape.calendar.frequency], "count"
         )
-        self.has_ended = cell("The series has ended", AND(series.count > 0, self.silence > grace), "flag")
-        running = AND(series.count > 0, NOT(self.has_ended))
+        self.has_ended = cell(
+            "The series has ended (1 if so)", 1 * AND(series.count > 0, self.silence > grace), "count"
+        )
+        running = AND(series.count > 0, self.has_ended.eq(0))
         self.period = Column(
             self.frame, "Period", where(running, self.origin + Position(self.frame)), "count"
         )

@@ -16,9 +16,9 @@ from hindsheet.formula.functions import (
     MIN,
 )
 from hindsheet.model.fit import Entrants, Fit
-from hindsheet.model.scoring.metrics import METRICS, Test
+from hindsheet.model.scoring.metrics import METRICS, Test, naive_error_until
 from hindsheet.model.series import Series
-from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where, where_known
+from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
 Scores = dict[str, Cell]
 """One forecast's score on each metric, by the metric's name."""
@@ -106,8 +106,6 @@ class Backtest:
         return IF(self.period.eq(""), "", IF(ISNUMBER(found), found, missing))
 
     def _naive_error(self) -> Cell:
-        series, cut, season = self.series, self.series.training, self.series.shape.season
-        lag = self.work.cell("Lag of MASE's naive rule", IF(cut - series.first >= season, season, 1), "count")
-        change = mean_change(series.actual, lag, cut, ABS)
-        mean = self.work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
+        series = self.series
+        mean = naive_error_until(series.actual, series.first, series.training, series.shape.season, self.work)
         return self.work.cell("The same, unless it is mere rounding", IF(mean > series.noise, mean, 0))

@@ -68,11 +68,11 @@ class Diagnosis:
         return self.work.cell("Demand is sparse in the test", sparse, "flag")
 
     def _only_stopped(self, backtest: Backtest) -> Expr:
-        """The zeros are one run at the end, after sales in several periods."""
+        """The zeros are one run at the end, after steady sales."""
         sold = where_known(
             backtest.actual.all, where(ABS(backtest.actual.all) > backtest.tiny, self.step.all)
         )
-        return AND(COUNT(sold) >= 3, MAX(sold).eq(COUNT(sold)))
+        return AND(COUNT(sold) >= 3, MAX(sold).eq(COUNT(sold)), NOT(backtest.series.is_intermittent))
 
     def _shifts(self) -> Cell:
         """The errors jump away from zero and stay there: two levels fit them, better than a slope does."""
@@ -89,14 +89,22 @@ class Diagnosis:
         at = IFERROR(MATCH(True, IF(ISNUMBER(shares.all), shares.all, 0) >= best - self._tie), 1)
         self.shift_step = work.cell("From test period", at, "count")
         self.shift = work.cell("Jump in the errors there", IFERROR(1 * INDEX(jumps.all, self.shift_step), 0))
-        since = self.mean + self.shift * (1 - INDEX(count.all, self.shift_step) / MAX(1, self.count))
+        before = 1 - INDEX(count.all, self.shift_step) / MAX(1, self.count)
+        since = work.cell("Mean error from there on", self.mean + self.shift * before)
         t = TINV(self._false_alarms("a lasting jump", 0.001), self.count - 2)
         clear = work.cell("Share that is clear", IFERROR(t**2 / (self.count - 2 + t**2), 2), "ratio")
         by_slope = work.cell(
             "Share that a slope explains", IFERROR(CORREL(errors, self.step.all) ** 2, 0), "ratio"
         )
         outward = ABS(since) > ABS(since - self.shift) + self._noise
-        return work.cell("Jumps and stays", AND(best > MAX(clear, by_slope + self._tie), outward), "flag")
+        opening = self.error.between(
+            self.shift_step, MIN(self.shift_step + _SHORTEST_SHIFT - 1, frame.rows), _SHORTEST_SHIFT
+        )
+        nearest = IF(self.shift > 0, MIN(opening) - since, since - MAX(opening))
+        holds = work.cell("Its first errors all make half the jump", nearest > -ABS(self.shift) / 2, "flag")
+        return work.cell(
+            "Jumps and stays", AND(best > MAX(clear, by_slope + self._tie), outward, holds), "flag"
+        )
 
     def _is_biased(self) -> Cell:
         margin = TINV(self._false_alarms("bias", 0.025), self.count - 1) * self._spread / SQRT(self.count)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hindsheet.formula.evaluation import Evaluation, per_series
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame, Kind
 from hindsheet.formula.functions import ABS, AVERAGE, IF, IFERROR, ISNUMBER, SQRT
 from hindsheet.formula.values import Array
-from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
+from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where, where_known
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Metric:
     kind: Kind
     formula: Callable[[Test], Expr]
     definition: str
+    needs_training: bool = False
+    """Whether its formula reads the naive error."""
 
     @property
     def power(self) -> int:
@@ -82,9 +84,26 @@ METRICS = {
             lambda t: t.mean(ABS(t.error)) / t.naive_error,
             "MAE over the mean change from one season to the next in training (from one period to the next "
             "with no more than a season of it). Under 1 beats that naive rule.",
+            needs_training=True,
         ),
     )
 }
+
+
+def naive_error_until(actual: Column, first: Expr, cut: Expr, season: int, work: Workings) -> Cell:
+    """The mean change over one season, or over one period in a history no longer than a season."""
+    lag = work.cell("Lag of MASE's naive rule", IF(cut - first >= season, season, 1), "count")
+    change = mean_change(actual, lag, cut, ABS)
+    return work.cell("Its mean error in training", IF(cut > lag, IFERROR(change, 0), 0))
+
+
+def naive_error(training: Array, season: int) -> Array:
+    """The same for one history, in which NaN is a missing value."""
+    actual = Column(Frame(len(training)), "Actual", per_series(training[np.newaxis]))
+    first = Constant(int(np.isfinite(training).argmax()) + 1)
+    return Evaluation().numbers(
+        naive_error_until(actual, first, Constant(len(training)), season, Workings("", ""))
+    )
 
 
 def score(name: str, forecasts: Array, actuals: Array, naive_errors: Array | None = None) -> Array:

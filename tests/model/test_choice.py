@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from support.histories import facts, run, seasonal
+
+PLAIN = "effects = false"
+
+
+def mean_miss(result, method):
+    return (result.holdout["actual"] - result.holdout[method]).abs().mean()
+
+
+@pytest.mark.parametrize(("frequency", "season", "tested"), [("monthly", 12, 12), ("quarterly", 4, 4)])
+def test_auto_leans_by_the_share_of_the_miss_that_the_winner_avoided(template, frequency, season, tested):
+    leans = []
+    for seed in range(8):
+        result = run(seasonal(48, seed, season), frequency, template=template(PLAIN))
+        winner, shown = facts(result)["recommended"], result.forecast
+        ratio = min(1, mean_miss(result, winner) / mean_miss(result, "Blend"))
+        compounds = winner == "Growth" and tested >= 8
+        leans.append(1 - ratio**2 if compounds else (1 - ratio) * tested / (tested + 4))
+        expected = (1 - leans[-1]) * shown["Blend"] + leans[-1] * shown[winner]
+        np.testing.assert_allclose(shown["forecast"], expected)
+        assert facts(result)["forecast_method"] == "Auto"
+    assert max(leans) > 0.1
+
+
+def test_the_weights_are_said():
+    """Linear is exact on a line, so twelve test months earn it 12 / (12 + 4)."""
+    assert "25% Blend and 75% Linear" in " ".join(run(range(100, 460, 10)).verdict)
+
+
+@pytest.mark.parametrize("setting", ["Recommended", "MA3"])
+def test_another_setting_carries_one_method(template, setting):
+    result = run(seasonal(48), template=template(f'forecast_method = "{setting}"'))
+    method = facts(result)["recommended"] if setting == "Recommended" else setting
+    assert result.forecast["forecast"].equals(result.forecast[method])
+    assert facts(result)["forecast_method"] == method
+
+
+@pytest.mark.parametrize("options", [{"template": "classic"}, {"methods": ["MA3", "Theta"]}])
+def test_without_blend_the_winner_is_carried(options):
+    result = run(seasonal(48), **options)
+    assert result.forecast["forecast"].equals(result.forecast[facts(result)["recommended"]])
+
+
+@pytest.mark.parametrize(("noise", "within"), [(0, 1e-6), (0.005, 0.03)])
+@pytest.mark.parametrize("rate", [1.03, 1.08])
+def test_compound_growth_is_carried_on(rate, noise, within):
+    path = 1000 * rate ** np.arange(48)
+    values = path[:36] * np.random.default_rng(0).normal(1, noise, 36)
+    assert run(values).forecast["forecast"].sum() == pytest.approx(path[36:].sum(), rel=within)
+
+
+def test_growth_starts_from_a_launch_and_stops_at_a_zero(template):
+    young = [0] * 6 + [10 * 1.1**month for month in range(14)]
+    assert run(young, template=template(PLAIN)).forecast["Growth"][0] == pytest.approx(10 * 1.1**14)
+    assert run([*range(50, 80), 0], template=template(PLAIN)).forecast["Growth"].isna().all()
+
+
+def test_runaway_growth_stays_a_number():
+    shown = run([3.0**month for month in range(12)], horizon=120).forecast
+    assert shown["Growth"].max() == pytest.approx(1000 * 3.0**11)
+
+
+def test_fading_by_hand():
+    """Demand starts in month 9, and the six months before it count as the wait for it."""
+    values = np.array([0] * 8 + [4, 0, 0, 6, 0, 0, 0, 2, 0, 0], float)
+    level = np.average(values[2:], weights=0.85 ** np.arange(15, -1, -1))
+    result = run(values, methods=["Baseline", "Blend", "Fading"])
+    for column in ("Fading", "Blend", "forecast"):
+        np.testing.assert_allclose(result.forecast[column], level * 0.9 ** (np.arange(1, 13) / 12))
+
+
+def test_sparse_demand_ignores_a_winner_that_forecasts_nothing():
+    result = run([0, 5, 0, 0] * 6 + [0] * 12)
+    assert facts(result)["recommended"] == "Baseline"
+    assert 0 < result.forecast["forecast"].sum() < 3
+
+
+def test_steady_sales_that_stop_or_start_are_not_sparse():
+    assert run([300] * 14 + [0] * 6).forecast["forecast"].max() < 10
+    assert run([0] * 14 + [300] * 6).forecast["forecast"].min() > 270
+
+
+def test_zeros_out_of_season_are_not_sparse_demand(template):
+    year = [0, 0, 0, 0, 40, 90, 100, 80, 30, 0, 0, 0]
+    shown = run(year * 4, template=template(PLAIN)).forecast
+    np.testing.assert_allclose(shown["forecast"], year, atol=3)
+
+
+@pytest.mark.parametrize(("zeros", "kind"), [(6, "Smooth"), (7, "Intermittent")])
+def test_demand_is_intermittent_from_1_32_periods_per_demand(template, zeros, kind):
+    """Of 28 training months, 22 demands give 1.27 and 21 give 1.33."""
+    values = np.full(40, 5.0)
+    values[[1, 4, 8, 11, 15, 19, 26][:zeros]] = 0
+    result = run(values, template=template(PLAIN))
+    assert (facts(result)["demand_type"], "Croston" in result.holdout) == (kind, kind == "Intermittent")
+
+
+@pytest.mark.parametrize(("zeros", "sparse"), [(4, False), (5, True)])
+def test_blend_turns_to_fading_at_the_same_interval(template, zeros, sparse):
+    """Of 20 months, 16 demands give 1.25 and 15 give 1.33."""
+    values = np.full(20, 5.0)
+    values[[1, 4, 8, 11, 17][:zeros]] = 0
+    shown = run(values, methods=["Blend", "Fading"], template=template(PLAIN)).forecast
+    assert shown["Blend"].equals(shown["Fading"]) == sparse
