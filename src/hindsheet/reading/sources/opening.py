@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hindsheet.errors import InputError
@@ -22,8 +24,24 @@ def open_table(
         _refuse_sheet(sheet, "a DataFrame")
         return "DataFrame", read_frame(source)
     path = Path(source)
-    try:
+    with _read_errors(path):
         return path.name, find_table(_grid(path, sheet, encoding, notes), notes)
+
+
+def open_grids(path: Path) -> list[Grid]:
+    """A text file's cells, or those of each visible sheet of a workbook."""
+    with _read_errors(path):
+        if _is_workbook(path):
+            from hindsheet.reading.sources.workbook import visible_grids
+
+            return visible_grids(path)
+        return [_grid(path, None, None, [])]
+
+
+@contextmanager
+def _read_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except UnicodeError as error:
@@ -31,22 +49,29 @@ def open_table(
 
 
 def _grid(path: Path, sheet: str | None, encoding: str | None, notes: list[str]) -> Grid:
+    if _is_workbook(path):
+        from hindsheet.reading.sources.workbook import read_workbook
+
+        return read_workbook(path, sheet, notes)
+    from hindsheet.reading.sources.delimited import read_delimited
+
+    _refuse_sheet(sheet, "a text file")
+    return read_delimited(path, encoding, notes)
+
+
+def _is_workbook(path: Path) -> bool:
+    """Refuses what is no file, or too large a one."""
     if "\0" in str(path) or not stat.S_ISREG(path.stat().st_mode):
         raise InputError(f"Cannot read {path}: it is not a file.")
     limits.check(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
     with path.open("rb") as file:
         signature = file.read(4)
-    if signature not in (_ZIP, _OLD_EXCEL):
-        from hindsheet.reading.sources.delimited import read_delimited
-
-        _refuse_sheet(sheet, "a text file")
-        return read_delimited(path, encoding, notes)
-    from hindsheet.reading.sources.workbook import check_extent, read_workbook
-
     if signature == _ZIP:
+        from hindsheet.reading.sources.workbook import check_extent
+
         limits.check_xlsx(path)
         check_extent(path)
-    return read_workbook(path, sheet, notes)
+    return signature in (_ZIP, _OLD_EXCEL)
 
 
 def _refuse_sheet(sheet: str | None, kind: str) -> None:

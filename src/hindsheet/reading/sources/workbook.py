@@ -1,6 +1,8 @@
 """A spreadsheet's one sheet of history as a grid."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -17,9 +19,21 @@ from hindsheet.reading.words import listed
 
 
 def read_workbook(path: Path, sheet: str | None, notes: list[str]) -> Grid:
+    with _opened(path) as book:
+        return _chosen_sheet(book, sheet, notes)
+
+
+def visible_grids(path: Path) -> list[Grid]:
+    with _opened(path) as book:
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        return [_grid(book, sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            return _chosen_sheet(book, sheet, notes)
+            yield book
     except BaseException as error:
         # A panic in the Rust parser arrives as a BaseException whose class cannot be imported.
         if isinstance(error, CalamineError | OverflowError) or type(error).__name__ == "PanicException":
