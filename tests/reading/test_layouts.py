@@ -142,7 +142,7 @@ def test_series_flag_sums_the_other_keys_without_their_totals(reader):
     keys = ["N,a", "N,b", "N,Total", "S,a", "S,b", "S,Total"]
     rows = long("Month,Region,Product,Units", keys, lambda key, month: amounts[key - 1] * month)
     assert reader.series(rows, series=(" region",)) == {"N": q1(3, 6, 9), "S": q1(30, 60, 90)}
-    assert reader(rows).tie_out.left_out == {"total rows": 198}
+    assert reader(rows).tie_out.left_out == {"subtotals of other series": 198}
 
 
 def test_a_name_that_only_sounds_like_a_total_is_kept(reader):
@@ -362,15 +362,6 @@ def test_measures_are_never_summed_together(reader):
     rows = [",Jan-24,,Feb-24,,Mar-24,", "Item,Qty,Value,Qty,Value,Qty,Value", "Tea,1,10,2,20,3,30"]
     history = reader([*rows, "Jam,4,40,5,50,6,60"], series=("Item",))
     assert (history.names[:2], history.summable) == (["Tea / Qty", "Tea / Value"], False)
-
-
-@pytest.mark.parametrize(
-    "rows",
-    [["Sales,9,9,9", "Rent,2,2,2", "Gross profit,7,7,7"], ["a,1,1,1", "b,2,2,2", "c,4,4,5", "Group,7,7,8"]],
-)
-def test_a_series_that_includes_others_forbids_a_total(reader, rows):
-    history = reader([",2021,2022,2023", *rows])
-    assert (len(history.names), history.summable) == (len(rows), False)
 
 
 @pytest.mark.parametrize("header", ["#Passengers", "Day shift", "Sick days", "NA", "Month sales"])

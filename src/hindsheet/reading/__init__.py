@@ -8,9 +8,9 @@ from hindsheet.reading.history import History, Subtotal, TieOut
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.calendar import FREQUENCIES, Calendar
 from hindsheet.reading.series.assemble import assemble
+from hindsheet.reading.series.records import read_records
 from hindsheet.reading.sources.opening import open_table
 from hindsheet.reading.tables.layout import find_layout
-from hindsheet.reading.tables.records import read_records
 
 if TYPE_CHECKING:
     import pandas as pd

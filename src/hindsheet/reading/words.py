@@ -69,9 +69,10 @@ TOTAL = Words(
     "summe summa suma somme gesamt gesamtsumme gesamtergebnis insgesamt ergebnis zwischensumme razem overall"
 )
 ALL = Words("all alle tous todos")
-AGGREGATE = Words(
-    "profit net_income operating_income margin ebit ebitda world worldwide eu27 eu28 european_union "
-    "euro_area oecd"
+NAMES_A_TOTAL = re.compile(r"(?m)totaa?l|gesamt|summ[ae]\b|razem|合[計计]|итого|\b(?:sum|all|world)\b|^$")
+NAMES_A_RESULT = re.compile(
+    r"profit|marg[ei]|\bebit|r[eé]sult|ergebnis|gewinn|rohertrag|b[eé]n[eé]fic|utilidad|lucro|winst|zysk"
+    r"|\b(?:net|netto|utile|surplus|contribution|operating income|variance|difference)\b"
 )
 STATISTIC = Words("ytd average avg mean median min minimum max maximum count balance annual growth change")
 

@@ -21,7 +21,6 @@ from hindsheet.reading.periods.columns import (
 from hindsheet.reading.periods.parts import joined, years_from_above
 from hindsheet.reading.periods.spacing import Spacing, evenness, spacing_of, spacing_of_months
 from hindsheet.reading.periods.spelling import utc_evenings
-from hindsheet.reading.series.totals import may_be_total
 from hindsheet.reading.tables.header import NUMBER, kind_of
 from hindsheet.reading.tables.numbers import is_missing, is_number
 from hindsheet.reading.tables.table import Codes, Column, Labels, Mask, Table, combine
@@ -112,7 +111,7 @@ def _candidate(column: Column, named: bool) -> _Candidate | None:
         return None
     sample = date_labels(column.sample)
     counts = zip(sample.texts, np.bincount(sample.codes).tolist(), strict=True)
-    cells = {text: count for text, count in counts if not is_missing(text) and not may_be_total(text)}
+    cells = {text: count for text, count in counts if not is_missing(text) and not words.TOTAL.within(text)}
     half = sum(cells.values()) / 2
     spelt = (
         sum(count for text, count in cells.items() if re.search(r"[^\d.,]", text) or not is_number(text))

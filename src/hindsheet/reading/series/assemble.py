@@ -1,15 +1,18 @@
 """Sum records into series on one calendar."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import limits, words
 from hindsheet.reading.history import History
 from hindsheet.reading.options import ReadOptions
-from hindsheet.reading.periods.timeline import Timeline, last_closed, leave_out_unfinished, make_timeline
+from hindsheet.reading.series.derived import leave_out_derived
 from hindsheet.reading.series.gaps import absent_as_zero, gap_rule, note_closing_zeros, note_gaps
+from hindsheet.reading.series.records import Records
+from hindsheet.reading.series.timeline import Timeline, last_closed, leave_out_unfinished, make_timeline
 from hindsheet.reading.tables.layout import Layout
-from hindsheet.reading.tables.records import Records
 from hindsheet.reading.tables.table import Floats, Mask
 
 
@@ -19,7 +22,20 @@ def assemble(
     timeline = make_timeline(layout, records, options.freq, notes)
     limits.check(len(records.names) * timeline.count, limits.MAX_SERIES_PERIODS, "series times periods")
     grid, rule = _Grid(records, timeline), gap_rule(layout, records, options.gaps)
-    values = _actuals(layout, records, grid, rule, options.through)
+    closed = None if options.through is None else last_closed(str(options.through), layout, timeline.calendar)
+    _leave_out_unposted(records, timeline)
+    leave_out_unfinished(layout, records, timeline, closed)
+    own = _Grid(
+        replace(
+            records,
+            series=np.atleast_2d(records.own.codes),
+            names=[""] * records.own.size,
+            percentages=np.zeros(records.own.size, bool),
+        ),
+        timeline,
+    )
+    derived = leave_out_derived(records, own.sums(records.ledger.values)[0], float(timeline.lengths().max()))
+    values = _actuals(layout, records, grid, rule, closed)
     known = ~np.isnan(values)
     series, first = np.flatnonzero(known.any(axis=1)), int(known.any(axis=0).argmax())
     present = grid.count(records.ledger.kept)[:, : values.shape[1]] > 0
@@ -40,7 +56,8 @@ def assemble(
         value_name=layout.value_name,
         tie_out=records.ledger.tie_out(),
         keys={key: [texts[at] for at in series.tolist()] for key, texts in records.keys.items()},
-        summable=records.summable,
+        summable=records.summable and derived.summable and not records.percentages[series].any(),
+        subtotals=derived.subtotals(records.names, series),
         compared={name: own for name, own in compared.items() if not np.isnan(own).all()},
         unit=records.unit,
         notes=list(dict.fromkeys(notes)),
@@ -84,12 +101,9 @@ class _Grid:
         return np.where(counts > 0, self.count(filled, spread) / np.maximum(counts, 1), np.nan)
 
 
-def _actuals(layout: Layout, records: Records, grid: _Grid, rule: str, through: str | None) -> Floats:
+def _actuals(layout: Layout, records: Records, grid: _Grid, rule: str, closed: int | None) -> Floats:
     """The sums of the finished periods, up to the last that has one."""
     ledger, timeline = records.ledger, grid.timeline
-    closed = None if through is None else last_closed(str(through), layout, timeline.calendar)
-    _leave_out_unposted(records, timeline)
-    leave_out_unfinished(layout, records, timeline, closed)
     if rule == "missing" and timeline.summed and not layout.dates.spacing.unsupported:
         _leave_out_incomplete(records, grid, closed)
     values, repeats = grid.sums(ledger.values)

@@ -4,8 +4,8 @@ import numpy as np
 
 from hindsheet.reading import words
 from hindsheet.reading.periods.calendar import Calendar
+from hindsheet.reading.series.records import Records
 from hindsheet.reading.tables.layout import Layout
-from hindsheet.reading.tables.records import Records
 from hindsheet.reading.tables.table import Floats, Mask
 
 

@@ -7,9 +7,9 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.dates import Dates, find_dates
-from hindsheet.reading.series.keys import find_shape
 from hindsheet.reading.tables.across import melt
 from hindsheet.reading.tables.drivers import suggest_drivers
+from hindsheet.reading.tables.keys import find_shape
 from hindsheet.reading.tables.roles import (
     Kind,
     Values,

@@ -101,6 +101,11 @@ class Labels(NamedTuple):
         by_text: Mask = np.array([bool(test(text)) for text in self.texts], bool)
         return by_text[self.codes]
 
+    def matching(self, pattern: re.Pattern[str]) -> Mask:
+        """`where` for a pattern in lower case, at the cost of one search where no text has it."""
+        anywhere = pattern.search("\n".join(self.texts).lower())
+        return self.where(lambda text: anywhere and pattern.search(text.lower()))
+
     def tolist(self) -> list[str]:
         return list(np.array(self.texts, object)[self.codes])
 

@@ -7,8 +7,8 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
 from hindsheet.reading.periods.calendar import FREQUENCIES, Calendar, Days, scheme_for
+from hindsheet.reading.series.records import Records
 from hindsheet.reading.tables.layout import Layout
-from hindsheet.reading.tables.records import Records
 from hindsheet.reading.tables.table import Codes, Floats, Mask
 
 

@@ -1,6 +1,7 @@
 """Which label columns tell the series apart, or whether the rows are transactions."""
 
 import unicodedata
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from hindsheet.reading import words
 from hindsheet.reading.periods.dates import Dates
 from hindsheet.reading.periods.spacing import Spacing
 from hindsheet.reading.tables.roles import tells_units
-from hindsheet.reading.tables.table import Codes, Column, Labels, combine, encode, first_rows
+from hindsheet.reading.tables.table import Codes, Column, Labels, Mask, combine, encode, first_rows
 
 _TRIAL_ROWS = 20_000
 _MOST_REPEATED = 0.02
@@ -39,14 +40,26 @@ class Groups(NamedTuple):
         return [" / ".join(texts) for texts in zip(*parts, strict=True)]
 
 
-def group_by(keys: list[Column], rows: int) -> Groups:
+def group_by(keys: list[Column], periods: Codes) -> Groups:
     if not keys:
-        return Groups(1, np.zeros(rows, np.int32), [])
+        return Groups(1, np.zeros(len(periods), np.int32), [])
     count, codes = combine([key.labels.codes for key in keys])
     first = first_rows(codes, count)
     order = np.argsort(first)
+    if 2 * np.count_nonzero(np.diff(periods)) < len(periods) and first.max() >= count:
+        order = _in_place(order, codes[first - 1], (periods[first - 1] == periods[first]) & (first > 0))
     labels = [Labels(key.labels.texts, key.labels.codes[first[order]]) for key in keys]
     return Groups(count, np.argsort(order).astype(np.int32)[codes], labels)
+
+
+def _in_place(order: Codes, above: Codes, follows: Mask) -> Codes:
+    """Where the rows go period by period, a series that starts late stands after the one above it."""
+    after, last = {-1: -1}, -1
+    for series in order.tolist():
+        previous = int(above[series]) if follows[series] else last
+        after[series], after[previous] = after[previous], series
+        last = series if previous == last else last
+    return np.array(list(accumulate(order, lambda series, _: after[series], initial=-1))[1:])
 
 
 def _one_spelling(keys: list[Column], slots: Codes, transactions: bool, notes: list[str]) -> list[Column]:

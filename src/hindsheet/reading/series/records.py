@@ -7,10 +7,9 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import limits, words
-from hindsheet.reading.series.keys import Groups, group_by
 from hindsheet.reading.series.ledger import Ledger
-from hindsheet.reading.series.totals import find_overlap, find_totals, may_be_total
 from hindsheet.reading.tables.drivers import flag_values
+from hindsheet.reading.tables.keys import Groups, group_by
 from hindsheet.reading.tables.layout import Layout, is_actual, is_plan
 from hindsheet.reading.tables.numbers import Numbers, is_scale, read_numbers
 from hindsheet.reading.tables.roles import tells_units
@@ -42,6 +41,8 @@ class Records:
     """By row."""
     percentages: Mask
     """Which series are percentages."""
+    own: Groups
+    """The series as the file tells them apart, before --series sums any."""
 
 
 def read_records(layout: Layout, notes: list[str]) -> Records:
@@ -79,11 +80,11 @@ def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger, drivers: d
     compared |= _split_scenarios(layout, ledger)
     groups = _groups(layout, layout.keys)
     limits.check(groups.size, limits.MAX_SERIES, "series")
-    no_overlap = _leave_out_totals(layout, ledger, compared | drivers, groups)
+    own = groups if layout.own_keys is layout.keys else _groups(layout, layout.own_keys)
+    if not layout.own_keys:
+        ledger.leave_out(_total_lines(layout.labels, np.nan_to_num(ledger.values[0])), "total rows")
     units = _units(layout.table, layout.values.actual[0], numbers, groups, ledger.filled())
-    summable = (
-        bool(layout.keys) and no_overlap and len(units) <= 1 and not any(map(tells_units, layout.labels))
-    )
+    summable = bool(layout.keys) and len(units) <= 1 and not any(map(tells_units, layout.labels))
     names = distinct_names(groups.names()) if layout.keys else [layout.value_name]
     keys = {key.name: labels.tolist() for key, labels in zip(layout.keys, groups.labels, strict=True)}
     unit = units[0] if len(units) == 1 else ""
@@ -92,9 +93,8 @@ def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger, drivers: d
         percentages[groups.codes[numbers.units.where("%".__eq__) & ledger.filled()]] = True
     for key in groups.labels:
         percentages |= key.where(lambda text: "%" in text and words.names_a_percentage(text))
-    summable = summable and not percentages.any()
     return Records(
-        ledger, groups.codes[np.newaxis], names, keys, compared, summable, unit, drivers, percentages
+        ledger, groups.codes[np.newaxis], names, keys, compared, summable, unit, drivers, percentages, own
     )
 
 
@@ -137,11 +137,6 @@ def _column_per_series(
     columns: list[Column], numbers: list[Numbers], ledger: Ledger, drivers: dict[str, Floats]
 ) -> Records:
     names = [column.name for column in columns]
-    totals = find_totals(
-        [Labels(names, np.arange(len(names)))], np.nansum(ledger.values, axis=1), trust_labels=False
-    )
-    dropped = words.listed([name for name, total in zip(names, totals, strict=True) if total])
-    ledger.leave_out(totals[:, np.newaxis], "total columns", dropped)
     units = {unit for each in numbers for unit in each.units.texts if unit}
     shared = len(units) == 1 and all(any(each.units.texts) for each in numbers)
     percentages = np.array(
@@ -160,13 +155,14 @@ def _column_per_series(
         units.pop() if shared else "",
         drivers,
         percentages,
+        Groups(len(names), np.arange(len(names))[:, np.newaxis], [Labels(names, np.arange(len(names)))]),
     )
 
 
 def _groups(layout: Layout, keys: list[Column]) -> Groups:
     """The series of every row. Only dated rows make a series; the others are put with the first."""
     dated = layout.dates.codes >= 0
-    groups = group_by(keys, int(dated.sum()))
+    groups = group_by(keys, layout.dates.codes[dated])
     if dated.all():
         return groups
     codes = np.zeros(len(dated), np.int32)
@@ -174,31 +170,12 @@ def _groups(layout: Layout, keys: list[Column]) -> Groups:
     return groups._replace(codes=codes)
 
 
-def _leave_out_totals(layout: Layout, ledger: Ledger, compared: dict[str, Floats], groups: Groups) -> bool:
-    """Drop dated rows that total other rows, and say whether what is left can be added up."""
-    values, detail, overlap = np.where(np.isnan(ledger.values[0]), 0.0, ledger.values[0]), "", None
-    if layout.own_keys:
-        own = groups if layout.own_keys is layout.keys else _groups(layout, layout.own_keys)
-        names, sums = own.names(), np.bincount(own.codes, values).astype(np.float64, copy=False)
-        totals = find_totals(own.labels, sums, trust_labels=True)
-        rows, overlap = totals[own.codes], find_overlap(names, sums, ~totals)
-        detail = words.listed([names[at] for at in np.flatnonzero(totals)])
-    else:
-        rows = _total_lines(layout.labels, values)
-    ledger.leave_out(rows, "total rows", detail)
-    for forecast in compared.values():
-        forecast[rows] = np.nan
-    if overlap:
-        ledger.notes.append(f"'{overlap}' seems to include other series, so a sum of all would count twice.")
-    return overlap is None
-
-
 def _total_lines(labels: list[Column], values: Floats) -> Mask:
     """Among transactions, lines called Total are totals only if they match the other lines."""
     largest = np.array([values.argmax(), values.argmin()])  # where there are totals, one of these is one
     for column in labels:
-        if any(map(may_be_total, column.take(largest).labels.texts)):
-            lines = column.labels.where(may_be_total)
+        if any(map(words.TOTAL.within, column.take(largest).labels.texts)):
+            lines = column.labels.where(words.TOTAL.within)
             once_or_twice = values[~lines].sum() * np.array([1, 2])
             if np.isclose(values[lines].sum(), once_or_twice, rtol=1e-3).any():
                 return lines
