@@ -111,7 +111,8 @@ def from_prophet(case, past, future):
             model.add_regressor(driver)
         model.fit(known.rename(columns={"date": "ds", "value": "y"}))
         forecasts.append(model.predict(wanted.rename(columns={"date": "ds"}))["yhat"])
-    return np.transpose(forecasts)
+    # Anyone who knows the opening days would zero the closed ones.
+    return np.transpose(forecasts) * (grid(future, "Open") if "Open" in case.drivers else 1)
 
 
 def peers(case, past, future):

@@ -64,7 +64,8 @@ class Diagnosis:
         unforeseen = (ABS(actual) <= backtest.tiny).ne(ABS(forecast) <= backtest.tiny)
         count = COUNT(where_known(selection.error.all, where(unforeseen, 1)))
         surprises = self.work.cell("Periods in which only one of actual and forecast is zero", count, "count")
-        sparse = AND(4 * backtest.near_zeros >= self.count, surprises > 0, NOT(self._only_stopped(backtest)))
+        irregular = OR(surprises > 0, self.count - backtest.near_zeros <= MOST_SPIKES)
+        sparse = AND(4 * backtest.near_zeros >= self.count, irregular, NOT(self._only_stopped(backtest)))
         return self.work.cell("Demand is sparse in the test", sparse, "flag")
 
     def _only_stopped(self, backtest: Backtest) -> Expr:
