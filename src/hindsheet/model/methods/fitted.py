@@ -1,7 +1,7 @@
 """The smoothing methods, which are fitted with the effects taken out."""
 
 from hindsheet.formula.expressions import recur
-from hindsheet.formula.functions import AND, COUNT, EXP, IFERROR, INDEX, ISNUMBER, LN, MATCH, MAX, MIN, SLOPE
+from hindsheet.formula.functions import AND, COUNT, EXP, IFERROR, INDEX, LN, MAX, MIN, SLOPE
 from hindsheet.model.methods.method import Forecast
 from hindsheet.model.methods.smoothing import Candidates, holt_winters
 from hindsheet.model.training import Training
@@ -18,7 +18,7 @@ def ets(train: Training, work: Workings) -> Forecast:
 def theta(train: Training, work: Workings) -> Forecast:
     run = Candidates(train, work, train.effects.adjusted, alpha=(0.05, 0.15, 0.3, 0.5, 0.7, 0.95))
     drift = work.cell("Drift: half the slope", train.slope / 2)
-    level = run.state("Level", run.recent.starting_level(drift))
+    level = run.state("Level", train.starting_level(drift))
     expected = level.above() + drift
     recur({run.error: run.error_of(expected), level: expected + run.parameters["alpha"] * run.error})
     return run.result(train.effects.put_back(run.final(level) + drift * train.window.ahead))
@@ -36,8 +36,7 @@ def growth(train: Training, work: Workings) -> Forecast:
     run = Candidates(train, work, logs, alpha=(0.3, 0.9), beta=(0, 0.1))
     slope = work.cell("Slope of the logarithms", IFERROR(SLOPE(logs.all, window.row.all), 0), "ratio")
     first = work.cell("First row above zero", MAX(1, MIN(where_known(logs.all, window.row.all))), "count")
-    opening = MATCH(True, ISNUMBER(run.observed.all))
-    start = run.recent.opening(logs, IFERROR(INDEX(run.observed.all, opening) - slope * opening, 0))
+    start = IFERROR(INDEX(logs.all, first) - slope * first, 0)
     level, rate = run.state("Level", start, kind="ratio"), run.state("Rate", slope, kind="ratio")
     expected, alpha = level.above() + rate.above(), run.parameters["alpha"]
     gain = run.each("Rate gain: alpha × beta", alpha * run.parameters["beta"], "ratio")

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import product
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Operand, recur
-from hindsheet.formula.functions import COUNT, IF, INDEX, INDEX_BLOCK, ISNUMBER, MATCH, MAX, MIN, SQRT, SUMSQ
+from hindsheet.formula.functions import IF, INDEX, INDEX_BLOCK, ISNUMBER, MATCH, MAX, MIN, SQRT, SUMSQ
 from hindsheet.model.effects.season import Season, place_in_season
 from hindsheet.model.methods.method import Forecast
-from hindsheet.model.methods.recent import Recent
 from hindsheet.model.training import Training
 from hindsheet.model.workings import Workings
 
@@ -30,14 +29,11 @@ class Candidates:
             key: work.cell(_PARAMETERS.get(key, key.capitalize()), values, "ratio")
             for key, values in zip(grid, zip(*combinations, strict=True), strict=True)
         }
-        self.recent = recent = Recent(train, work)
-        self.frame = recent.frame
-        recent.column("Period", self.window.label)
-        self.observed = recent.column(observed.label, observed)
-        self.count = work.cell("Actuals smoothed", COUNT(self.observed.all), "count")
+        work.column(self.window.frame, "Period", self.window.label, "text")
+        self.observed = work.column(self.window.frame, observed.label, observed)
         self.error = self.state("Error")
 
-        spread = SQRT(SUMSQ(self.error.all) / MAX(1, self.count))
+        spread = SQRT(SUMSQ(self.error.all) / MAX(1, self.window.count))
         scores = self.each("Training error (RMSE)", spread).across
         # The margin comes from the window, so that no test actual can sway a tie.
         margin = self.window.tie * SQRT(SUMSQ(self.observed.all))
@@ -52,7 +48,7 @@ class Candidates:
         return INDEX(cells.across, self.chosen)
 
     def state(self, label: str, opening: Expr | None = None, rows: int = 1, kind: Kind = "amount") -> Column:
-        column = self.work.column(self.frame, label, kind=kind, lanes=self.lanes)
+        column = self.work.column(self.window.frame, label, kind=kind, lanes=self.lanes)
         if opening is not None:
             column.open_with(opening, rows)
         return column
@@ -65,7 +61,7 @@ class Candidates:
         return INDEX_BLOCK(state.block, row, self.chosen)
 
     def final(self, state: Column) -> Cell:
-        return self.work.cell(f"Final {state.label.lower()}", self.at(state, self.recent.length), state.kind)
+        return self.work.cell(f"Final {state.label.lower()}", self.at(state, self.window.length), state.kind)
 
     def result(self, value: Expr) -> Forecast:
         return Forecast(self.window.count >= 3, self.work.column(self.train.future.frame, "Forecast", value))
@@ -76,7 +72,7 @@ def holt_winters(run: Candidates, damping: float, season: Season | None = None) 
     window, alpha = run.window, run.parameters["alpha"]
     phi = run.work.cell("Phi: share of the trend kept each period", damping, "ratio")
     trend_gain = run.each("Trend gain: alpha × beta", alpha * run.parameters["beta"], "ratio")
-    level = run.state("Level", run.recent.starting_level(run.train.slope))
+    level = run.state("Level", run.train.starting_level(run.train.slope))
     trend = run.state("Trend", run.train.slope)
     expected = level.above() + phi * trend.above()
     swing = run.state("Season", season.amounts, season.length) if season else None
@@ -90,5 +86,5 @@ def holt_winters(run: Candidates, damping: float, season: Season | None = None) 
     gain = IF(season.is_on, run.parameters["gamma"] * (1 - alpha), 0)
     equations[swing] = swing.above(season.length) + run.each("Season gain", gain, "ratio") * run.error
     recur({run.error: run.error_of(expected + swing.above(season.length)), **equations})
-    same_place = run.recent.length - season.length + place_in_season(window.ahead, season.length)
+    same_place = window.length - season.length + place_in_season(window.ahead, season.length)
     return forecast + IF(season.is_on, run.at(swing, same_place), 0)

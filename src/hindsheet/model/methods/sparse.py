@@ -30,12 +30,12 @@ def croston(train: Training, work: Workings) -> Forecast:
     window = train.window
     run = Candidates(train, work, window.actual, alpha=(0.05, 0.1, 0.2, 0.3))
     alpha, actual = run.parameters["alpha"], run.observed
-    sold = work.column(run.frame, "Demand", IF(ISNUMBER(actual), IF(actual.eq(0), 0, 1), 0), "count")
+    sold = work.column(window.frame, "Demand", IF(ISNUMBER(actual), IF(actual.eq(0), 0, 1), 0), "count")
     demands = work.cell("Periods with demand", MAX(1, SUM(sold.all)), "count")
-    waited = work.column(run.frame, "Periods since demand", kind="count")
+    waited = work.column(window.frame, "Periods since demand", kind="count")
     waited.open_with(0)
     size = run.state("Size", SUM(actual.all) / demands)
-    interval = run.state("Interval", MAX(1, run.count) / demands, kind="ratio")
+    interval = run.state("Interval", MAX(1, window.count) / demands, kind="ratio")
 
     recur(
         {
