@@ -8,10 +8,20 @@ from hindsheet.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from hindsheet import metrics
-    from hindsheet.api import backtest, blank, verify
+    from hindsheet.api import backtest, blank, update, verify
     from hindsheet.result import Result
 
-__all__ = ["HindsheetError", "InputError", "Result", "__version__", "backtest", "blank", "metrics", "verify"]
+__all__ = [
+    "HindsheetError",
+    "InputError",
+    "Result",
+    "__version__",
+    "backtest",
+    "blank",
+    "metrics",
+    "update",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hindsheet import templates
+from hindsheet.delivery import Delivery
 from hindsheet.errors import InputError
 from hindsheet.output import PathLike, Target
 from hindsheet.portfolio.analysis import Analysis
@@ -17,7 +18,7 @@ from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
 from hindsheet.reading.limits import check_xlsx
 from hindsheet.result import Result
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.stored.read_back import read_back
+from hindsheet.workbook.stored.memory import first_memory
 from hindsheet.workbook.stored.record import is_own_workbook
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
     from hindsheet.xlsx.verification import Verification
 
-__all__ = ["Result", "backtest", "blank", "verify"]
+__all__ = ["Result", "backtest", "blank", "update", "verify"]
 
 Names = str | Iterable[str] | None
 
@@ -79,13 +80,39 @@ def backtest(
     )
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path and sheet is None and is_own_workbook(path):
-        stored = read_back(path, options)
-        settings = templates.combine(stored.settings, *layers)
-        return Result(Analysis(stored.history, settings, progress, stored.selected))
+        from hindsheet.workbook.stored.cycles import rebuilt
+
+        analysis, memory = rebuilt(path, options, layers, progress)
+        return Result(analysis, memory=memory)
     history = read(source, options)
     settings = templates.combine(*layers)
     unit = settings.unit or one_line(history.unit)[: templates.LONGEST_UNIT]
-    return Result(Analysis(history, replace(settings, unit=unit), progress), path)
+    return Result(
+        Analysis(history, replace(settings, unit=unit), progress), path, first_memory(history, options)
+    )
+
+
+def update(
+    book: PathLike,
+    source: "PathLike | DataFrame | None" = None,
+    output: PathLike | None = None,
+    *,
+    through: str | None = None,
+    restated: bool = False,
+    forecast_csv: PathLike | None = None,
+    force: bool = False,
+    progress: Progress = quietly,
+) -> Result:
+    """Move a workbook on to a new export, or to what was typed into it. The old file is kept beside it."""
+    from hindsheet.workbook.stored.cycles import updated
+
+    export = Path(source) if isinstance(source, str | os.PathLike) else None
+    upload = None if forecast_csv is None else Path(forecast_csv)
+    delivery = Delivery.of_update(Path(book), export, Path(output or book), upload, force=force)
+    analysis, memory = updated(Path(book), source, through, restated, progress)
+    result = Result(analysis, export, memory)
+    delivery.write(result)
+    return result
 
 
 def blank(

@@ -7,12 +7,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hindsheet.errors import HindsheetError, InputError
 from hindsheet.version import VERSION
+
+if TYPE_CHECKING:
+    from hindsheet.result import Result
 
 _MOST_LISTED = 50
 _SUFFIX = "_backtest"
@@ -26,6 +29,11 @@ _compare = click.option(
 _unit = click.option("--unit", metavar="TEXT", help="The unit to show, such as $ or units.")
 _template = click.option("--template", metavar="NAME|FILE", help="default, classic, demand, or a TOML file.")
 _force = click.option("--force", is_flag=True, help="Replace an existing file.")
+_through = click.option("--through", metavar="PERIOD", help="The last closed period, such as 2024-12.")
+_forecast_csv = click.option(
+    "--forecast-csv", type=_PATH, metavar="FILE", help="Also write the forecasts as a flat CSV."
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 
 
 def _count(text: str) -> int | str:
@@ -51,7 +59,7 @@ def app() -> None:
 @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
 @click.option("--freq", metavar="F", help=f"Sum to {_FREQUENCIES} periods.")
 @click.option("--gaps", metavar="zero|missing", help="What an absent row means.")
-@click.option("--through", metavar="PERIOD", help="The last closed period, such as 2024-12.")
+@_through
 @click.option("--holdout", type=_count, metavar="N", help="Periods to hold back for the test, or auto.")
 @click.option("--horizon", type=_count, metavar="N", help="Periods to forecast, or auto.")
 @click.option("--methods", metavar="A,B", help="Only these methods.")
@@ -59,9 +67,9 @@ def app() -> None:
 @_unit
 @_template
 @click.option("--excel-ets", is_flag=True, default=None, help="Add Excel's FORECAST.ETS for comparison.")
-@click.option("--forecast-csv", type=_PATH, metavar="FILE", help="Also write the forecasts as a flat CSV.")
+@_forecast_csv
 @_force
-@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+@_json
 def build(
     source: Path, output: Path | None, forecast_csv: Path | None, force: bool, as_json: bool, **options: Any
 ) -> None:
@@ -71,20 +79,33 @@ def build(
         from hindsheet.api import backtest
         from hindsheet.delivery import Delivery
 
-        delivery = Delivery(source, output, forecast_csv, force=force)
+        delivery = Delivery.of_build(source, output, forecast_csv, force=force)
         with _progress_bar() as progress:
             result = backtest(source, progress=progress, **options)
             delivery.write(result)
-        kept = delivery.workbook.kept
-        if as_json:
-            import json
+        _print_result(result, forecast_csv, as_json)
 
-            files = {"workbook": str(output), "old_workbook": kept and str(kept)}
-            print(json.dumps(result.to_dict() | files, allow_nan=False))
-        else:
-            result.show()
-            print()
-            _say_written([output, forecast_csv], kept)
+
+@app.command(short_help="Move a workbook on to the next month.")
+@click.argument("book", type=_PATH)
+@click.argument("export", type=_PATH, required=False)
+@_output
+@_through
+@click.option("--restated", is_flag=True, help="Accept an export that differs from most of the actuals.")
+@_forecast_csv
+@_force
+@_json
+def update(book: Path, export: Path | None, as_json: bool, **options: Any) -> None:
+    """Move BOOK on to EXPORT, which may hold all the history or only new periods, or to what was typed.
+
+    It is written in place unless -o is given, and the old file is kept beside it.
+    """
+    with _reported():
+        from hindsheet import api
+
+        with _progress_bar() as progress:
+            result = api.update(book, export, progress=progress, **options)
+        _print_result(result, options["forecast_csv"], as_json)
 
 
 @app.command()
@@ -130,6 +151,19 @@ def blank(output: Path | None, **options: Any) -> None:
         from hindsheet import api
 
         _say_written([output], api.blank(output, **options))
+
+
+def _print_result(result: "Result", forecast_csv: Path | None, as_json: bool) -> None:
+    if as_json:
+        import json
+
+        kept = result.old_workbook
+        files = {"workbook": str(result.workbook), "old_workbook": kept and str(kept)}
+        print(json.dumps(result.to_dict() | files, allow_nan=False))
+    else:
+        result.show()
+        print()
+        _say_written([result.workbook, forecast_csv], result.old_workbook)
 
 
 def _say_written(paths: list[Path | None], kept: Path | None) -> None:

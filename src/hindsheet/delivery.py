@@ -2,27 +2,60 @@
 
 from io import BytesIO
 from pathlib import Path
+from typing import Self
 
 from hindsheet.errors import InputError
 from hindsheet.output import Destination, write_files
 from hindsheet.result import Result
 from hindsheet.workbook.stored.record import is_own_workbook
 
+_UPLOAD_STARTS = (b'"series",', b'\xef\xbb\xbf"series",')
+
 
 class Delivery:
-    def __init__(self, source: Path, workbook: Path, forecast_csv: Path | None, *, force: bool) -> None:
+    def __init__(self, workbook: Destination, upload: Destination | None) -> None:
+        if upload and upload.path.resolve() == workbook.path.resolve():
+            raise InputError("--forecast-csv and -o name the same file.")
+        self._workbook, self._upload = workbook, upload
+
+    @classmethod
+    def of_build(cls, source: Path, output: Path, upload: Path | None, *, force: bool) -> Self:
         # Only a workbook of our own may be replaced by its rebuild, which carries its inputs over.
-        self.workbook = Destination(
-            workbook, force=force, suffix=".xlsx", source=None if is_own_workbook(source) else source
+        inputs = [] if is_own_workbook(source) else [source]
+        return cls(
+            Destination(output, force=force, suffix=".xlsx", inputs=inputs),
+            upload and Destination(upload, force=force, inputs=[source]),
         )
-        self._writers = {self.workbook: Result.to_excel}
-        if forecast_csv is not None:
-            if forecast_csv.resolve() == workbook.resolve():
-                raise InputError("--forecast-csv and -o name the same file.")
-            self._writers[Destination(forecast_csv, force=force, source=source)] = Result.to_forecast_csv
+
+    @classmethod
+    def of_update(
+        cls, book: Path, export: Path | None, output: Path, upload: Path | None, *, force: bool
+    ) -> Self:
+        """The same command is run each month, so it replaces last month's files and keeps them."""
+        exports = [export] if export else []
+        in_place = output.resolve() == book.resolve()
+        workbook = Destination(output, force=force or in_place, suffix=".xlsx", inputs=exports)
+        if upload is None:
+            return cls(workbook, None)
+        is_ours = _is_upload(upload)
+        return cls(
+            workbook, Destination(upload, force=force or is_ours, inputs=[book, *exports], keep=is_ours)
+        )
 
     def write(self, result: Result) -> None:
-        buffers = {destination: BytesIO() for destination in self._writers}
-        for destination, write in self._writers.items():
-            write(result, buffers[destination])
-        write_files({destination: buffer.getvalue() for destination, buffer in buffers.items()})
+        writers = {self._workbook: result.to_excel, self._upload: result.to_forecast_csv}
+        contents = {}
+        for destination, write in writers.items():
+            if destination:
+                write(buffer := BytesIO())
+                contents[destination] = buffer.getvalue()
+        write_files(contents)
+        result.workbook, result.old_workbook = self._workbook.path, self._workbook.kept
+
+
+def _is_upload(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(20).startswith(_UPLOAD_STARTS)
+    except OSError:
+        return False

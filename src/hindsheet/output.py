@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -19,14 +19,16 @@ Target: TypeAlias = PathLike | BinaryIO
 class Destination:
     """A path that may be written. It is checked early, before any long work."""
 
-    def __init__(self, path: Path, *, force: bool, suffix: str = "", source: Path | None = None) -> None:
-        """`source` is an input that must survive even `force`."""
+    def __init__(
+        self, path: Path, *, force: bool, suffix: str = "", inputs: Sequence[Path] = (), keep: bool = False
+    ) -> None:
+        """`inputs` must survive even `force`. A hindsheet workbook is kept whatever `keep` says."""
         self.path = path
         try:
             self._found = _state(path)
-            _refuse_if_unfit(path, force, suffix, source)
-            self.kept = _name_for_old(path) if is_own_workbook(path) else None
-            """Where the workbook that is being replaced will be kept."""
+            _refuse_if_unfit(path, force, suffix, inputs)
+            self.kept = _name_for_old(path) if keep or is_own_workbook(path) else None
+            """Where the file that is being replaced will be kept."""
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
@@ -74,14 +76,14 @@ def save(
     if not isinstance(target, str | os.PathLike):
         target.write(content())
         return None
-    destination = Destination(Path(target), force=force, suffix=suffix, source=source)
+    destination = Destination(Path(target), force=force, suffix=suffix, inputs=[source] if source else [])
     write_files({destination: content()})
     return destination.kept
 
 
-def _refuse_if_unfit(path: Path, force: bool, suffix: str, source: Path | None) -> None:
+def _refuse_if_unfit(path: Path, force: bool, suffix: str, inputs: Sequence[Path]) -> None:
     exists = path.exists()
-    if exists and source is not None and source.exists() and path.samefile(source):
+    if exists and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is the input file. Choose another name for the output.")
     if exists and not path.is_file():
         raise InputError(f"{path} is not a file. Give the output a file name.")
@@ -114,7 +116,7 @@ def _state(path: Path) -> tuple[int, int, int] | None:
 
 def _name_for_old(path: Path) -> Path:
     """Numbered on from the highest so far, so that the order holds when some have been deleted."""
-    earlier = re.compile(re.escape(path.stem) + r"_old_(\d+)\.", re.IGNORECASE)
+    earlier = re.compile(re.escape(path.stem) + r"_old_(\d+)" + re.escape(path.suffix), re.IGNORECASE)
     numbers = [int(found[1]) for other in path.parent.iterdir() if (found := earlier.match(other.name))]
     return path.with_stem(f"{path.stem}_old_{max(numbers, default=0) + 1}")
 

@@ -17,6 +17,8 @@ from hindsheet.portfolio.figures import Portfolio
 from hindsheet.portfolio.long_table import LongTable, long_forecast
 from hindsheet.workbook.assembly import Report, refuse_if_too_large
 from hindsheet.workbook.sheets.naming import Headings
+from hindsheet.workbook.stored.memory import Memory
+from hindsheet.workbook.stored.track_record import track_record
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +29,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 class Result:
     """Nothing is worked out until it is asked for."""
 
-    def __init__(self, analysis: Analysis, source: Path | None = None) -> None:
+    def __init__(self, analysis: Analysis, source: Path | None = None, memory: Memory | None = None) -> None:
+        self.workbook: Path | None = None
+        self.old_workbook: Path | None = None
+        """Where an update wrote the workbook, and where it kept the one that it replaced."""
+        self._memory = memory or Memory()
         self._analysis = analysis
         self._source = source
         self._names = np.array(analysis.history.names, object)
@@ -38,8 +44,11 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        """What the reader used, assumed, summed and dropped."""
-        return list(self._analysis.history.notes)
+        """What the reader used, assumed, summed and dropped, and what a rebuild did not carry over."""
+        kept = [f"The old workbook is kept as {self.old_workbook}."] if self.old_workbook else []
+        # Whether a reference still holds is known only from the new layout, so that is made if need be.
+        lost = self._report.left_behind if self._memory.own_work else self._memory.left_behind
+        return [*self._analysis.history.notes, *lost, *kept]
 
     @cached_property
     def scores(self) -> "DataFrame":
@@ -80,6 +89,17 @@ class Result:
     def summary(self) -> "DataFrame":
         """One row per series: its span, its recommended method, and why it was skipped if it was."""
         return _frame(self._facts)
+
+    @cached_property
+    def track_record(self) -> "DataFrame":
+        """series, made, date, lag, statistical, forecast, actual: each archived forecast and its outcome."""
+        history = self._analysis.history
+        record = track_record(history, self._memory.archive)
+        made, date = (history.calendar.days_at(each).astype("M8[D]") for each in (record.made, record.period))
+        figures = {"statistical": record.statistical, "forecast": record.forecast, "actual": record.actual}
+        return _frame(
+            {"series": self._names[record.series], "made": made, "date": date, "lag": record.lag} | figures
+        )
 
     @cached_property
     def verdict(self) -> list[str]:
@@ -140,7 +160,7 @@ class Result:
 
     @cached_property
     def _report(self) -> Report:
-        return Report(self._analysis)
+        return Report(self._analysis, self._memory)
 
     @cached_property
     def _contenders(self) -> dict[str, Contender]:

@@ -15,7 +15,8 @@ from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import AUTO, NO, YES
 from hindsheet.settings import Bands, Colours, Settings
 
-TEMPLATE_FORMAT = 1
+TEMPLATE_FORMAT = 2
+"""Format 2 only adds keys and values, so a template of format 1 reads as it is."""
 LONGEST_RUN = 730
 """The most periods that can be held back, or forecast."""
 LONGEST_UNIT = 40
@@ -95,8 +96,8 @@ _COLOUR = _such_that(
 )
 _RULES: dict[str, Any] = {
     "format_version": _such_that(
-        lambda value: type(value) is int and value == TEMPLATE_FORMAT,
-        f"{TEMPLATE_FORMAT}, the latest that this hindsheet reads",
+        lambda value: type(value) is int and 1 <= value <= TEMPLATE_FORMAT,
+        f"at most {TEMPLATE_FORMAT}, the latest that this hindsheet reads",
     ),
     "methods": _words(METHODS),
     "metrics": _words(METRICS),

@@ -38,9 +38,16 @@ def _figure(score: object, decimals: int) -> str:
 
 
 def _blocks(report: Report) -> list[str | list[list[str]]]:
-    """Paragraphs and tables, in reading order."""
+    """Paragraphs and tables, in reading order, without the control codes that users' text may hold."""
+    return [
+        one_line(block) if isinstance(block, str) else [list(map(one_line, row)) for row in block]
+        for block in _raw_blocks(report)
+    ]
+
+
+def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
     book = report.book
-    blocks: list[str | list[list[str]]] = [one_line(note) for note in book.history.notes]
+    blocks: list[str | list[list[str]]] = [*book.history.notes, *report.left_behind]
     name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
         pooled = report.pooled

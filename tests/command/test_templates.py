@@ -54,7 +54,7 @@ def test_a_file_states_only_what_differs_and_flags_override_it(tmp_path):
         (b"bands.good = nan", "'bands.good' must be a percentage"),
         (b"bands.good = 50", "bands must rise"),
         (b"methods = ['ETS']\nforecast_method = 'MA3'", "must be among the methods"),
-        (b"format_version = 2", "'format_version' must be 1"),
+        (b"format_version = 3", "'format_version' must be at most 2"),
         (b"title = ", "cannot be read"),
         (b"title = '\xff'", "cannot be read"),
         (b"a = " + b"[" * 5000, "cannot be read"),

@@ -9,7 +9,8 @@ from zipfile import ZipFile
 import openpyxl
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from hindsheet.xlsx.verification import compare, formula_cells, poison
+from hindsheet.xlsx.saved import SavedBook
+from hindsheet.xlsx.verification import compare, poison
 
 TABLE_REFERENCE = re.compile(r"(\w+)\[(\[#This Row\],\[)?([\w ]+)\]\]?")
 FORMULA = re.compile(r'(<c r="[A-Z]+(\d+)"[^>]*><f[^>]*>)([^<]*)')
@@ -18,7 +19,7 @@ ONE_ROW_INDEX = re.compile(r"INDEX\((?:[\w']+!)?\$[A-Z]+\$(\d+):\$[A-Z]+\$\1,")
 
 
 def differences_from_gnumeric(path, folder):
-    return compare(path, recalculated_by_gnumeric(path, folder), formula_cells(path))
+    return compare(SavedBook(path), SavedBook(recalculated_by_gnumeric(path, folder)))
 
 
 def recalculated_by_gnumeric(path, folder):

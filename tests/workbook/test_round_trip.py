@@ -145,7 +145,7 @@ def test_figures_past_the_spare_rows_and_an_own_forecast_are_taken_in(sample, tm
         ({"change": typing("Forecast_Input", A56="Total", C56=5)}, "C56 is below the table"),
         ({"change": typing("Forecast_Input", C54=5)}, "C54 is below the table"),
         ({"Selection_Metric": "best"}, "Selection_Metric must be one of"),
-        ({"Format_Version": 2}, "Upgrade hindsheet"),
+        ({"Format_Version": 3}, "Upgrade hindsheet"),
         ({"Build_Record": "{"}, "record at the foot of About"),
         (
             {"change": lambda book: book.workbook.defined_names.pop("Test_Periods")},
@@ -162,7 +162,7 @@ def test_a_renamed_own_forecast_is_kept_and_a_column_of_notes_is_not(sample, tmp
     change = typing("Forecast_Input", F5="Plan", F41=7, E5="Notes", E9="strike")
     result = hindsheet.backtest(edited(sample, tmp_path / "more.xlsx", change=change))
     assert (result.holdout.columns[-1], result.holdout["Plan"].iloc[-1]) == ("Plan", 7)
-    assert "E5 holds no figures" in result.notes[1]
+    assert "Forecast_Input!E9 'strike'" in result.notes[1]
 
 
 def test_a_figure_typed_into_a_portfolios_input_table_is_not_dropped_silently(saved, tmp_path):

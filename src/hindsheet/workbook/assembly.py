@@ -5,6 +5,7 @@ from functools import cached_property
 from hindsheet.errors import InputError
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.figures import Pooled, Portfolio
+from hindsheet.workbook.finishing import Finished
 from hindsheet.workbook.live.grid import WATCHED_COLUMNS
 from hindsheet.workbook.sheets.about import about
 from hindsheet.workbook.sheets.backtest import backtest
@@ -20,6 +21,7 @@ from hindsheet.workbook.sheets.portfolio_summary import pooled_by_method, portfo
 from hindsheet.workbook.sheets.summary import summary
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.workbook.sheets.workings import workings_pages
+from hindsheet.workbook.stored.memory import Memory
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
 from hindsheet.xlsx.writer import MOST_COLUMNS, write_book
@@ -49,8 +51,8 @@ def refuse_if_too_large(analysis: Analysis) -> None:
 class Report:
     """What is said of one analysis: in sentences for a terminal, and as the bytes of a workbook."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self.book = Book(analysis)
+    def __init__(self, analysis: Analysis, memory: Memory) -> None:
+        self.book = Book(analysis, memory)
         self.words = Words(self.book)
 
     def sentences(self) -> list[str]:
@@ -82,8 +84,18 @@ class Report:
         book = self.book
         theme = Theme(book.settings.font, book.settings.colours, book.decimals)
         return write_book(
-            self._pages(), theme, self.book.evaluation, book.settings.title, book.analysis.progress
+            self._finished.pages, theme, self.book.evaluation, book.settings.title, book.analysis.progress
         )
+
+    @property
+    def left_behind(self) -> list[str]:
+        """What the last workbook held that this one does not hold as it was."""
+        memory = self.book.memory
+        return self._finished.left_behind if memory.own_work else memory.left_behind
+
+    @cached_property
+    def _finished(self) -> Finished:
+        return Finished(self.book, self._pages())
 
     def _pages(self) -> list[Page]:
         book, words, analysis = self.book, self.words, self.book.analysis

@@ -1,17 +1,23 @@
-"""Reads a saved workbook's cells and defined names, whichever program saved it last."""
+"""Reads a saved workbook's cells, names and tables, whichever program saved it last."""
 
-import re
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
+from zipfile import ZipFile
+
+import numpy as np
 
 from hindsheet.errors import HindsheetError, InputError
 from hindsheet.formula.rendering import column_letters
+from hindsheet.formula.values import Array
+from hindsheet.xlsx.package import Area, Package, SavedFormula, area_of
 
-_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_LOGICALS = {"TRUE()": True, "FALSE()": False}
+"""LibreOffice saves a typed TRUE as a formula, whose result may be stored as a number."""
 
 
 class SavedCell(NamedTuple):
@@ -19,111 +25,170 @@ class SavedCell(NamedTuple):
     row: int
     column: int
     value: Any
-    """As typed: for a formula, its text."""
-    is_formula: bool
+    """What it shows: a float, str, bool or datetime, or None."""
+    formula: SavedFormula | None = None
 
     @property
     def address(self) -> str:
         return f"{self.sheet}!{column_letters(self.column)}{self.row + 1}"
 
+    @property
+    def result(self) -> Any:
+        """Its value. A formula with no stored result is refused rather than taken for empty."""
+        if self.formula and not self.formula.has_result:
+            raise InputError(
+                f"{self.address} is a formula with no stored result. Open the workbook and save it, or type "
+                "the value."
+            )
+        return self.value
 
-def _unescaped(value: Any) -> Any:
-    """openpyxl leaves a control character in the form that the file stores it in."""
-    return _CONTROL.sub(lambda code: chr(int(code[1], 16)), value) if type(value) is str else value
+
+class WrittenTable(NamedTuple):
+    """A table as we wrote it, by which it is found again when a program has dropped its definition."""
+
+    sheet: str
+    headings: Sequence[str]
+    rows: int
+    computed: Sequence[str]
+    """The headings of its formula columns."""
+
+
+class SavedSheet:
+    def __init__(self, name: str, rows: list[list[Any]], formulas: dict[tuple[int, int], SavedFormula]):
+        self.name, self.rows, self.formulas = name, rows, formulas
+        height = max([len(rows), *(row + 1 for row, _ in formulas)])
+        self.width = max([*map(len, rows[:1]), 0, *(column + 1 for _, column in formulas)])
+        rows += [[] for _ in range(height - len(rows))]
+        for row in rows:
+            row += [None] * (self.width - len(row))
+        for (down, across), formula in list(formulas.items()):
+            if formula.text in _LOGICALS:
+                rows[down][across] = _LOGICALS[formulas.pop((down, across)).text]
+
+    def cell(self, row: int, column: int) -> SavedCell:
+        value = self.rows[row][column] if 0 <= row < len(self.rows) and 0 <= column < self.width else None
+        if type(value) is date:
+            value = datetime(value.year, value.month, value.day)
+        elif type(value) is int:
+            value = float(value)
+        elif type(value).__name__ == "CellError":
+            value = value.value
+        return SavedCell(self.name, row, column, value, self.formulas.get((row, column)))
+
+    def block(self, rows: Sequence[int], columns: Sequence[int]) -> Array:
+        """An object array of the values, as the parser gives them."""
+        cells = np.full((len(rows), self.width), None, object)
+        for at, row in enumerate(rows):
+            if row < len(self.rows):
+                cells[at] = self.rows[row]
+        return cells[:, list(columns)]
+
+    def find(self, text: str) -> SavedCell | None:
+        """The first cell that holds exactly this."""
+        found = (self.cell(at, row.index(text)) for at, row in enumerate(self.rows) if text in row)
+        return next(found, None)
 
 
 class SavedBook:
-    """Sheets are read only when asked for, and stored results only where there is a formula."""
+    """Sheets are read when first asked for. It remembers which cells were taken from it."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._open = ExitStack()
-        self._results: dict[str, list[Any]] = {}
+        from python_calamine import CalamineWorkbook
 
-    def __enter__(self) -> Self:
-        self._open.enter_context(warnings.catch_warnings())
-        # openpyxl warns of each feature that it would drop on saving, and nothing is saved here.
-        warnings.filterwarnings("ignore", module="openpyxl")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._open.close()
+        self.name = path.name
+        with self.reading():
+            content = path.read_bytes()
+            self.package = Package(ZipFile(BytesIO(content)))
+            self._values = CalamineWorkbook.from_filelike(BytesIO(content))
+        self._sheets: dict[str, SavedSheet] = {}
+        self.taken: dict[str, list[Area]] = defaultdict(list)
+        self.named_already: list[Area] = []
+        """Cells that are not carried over, and about which a note has been made."""
+        self.written_tables: Mapping[str, WrittenTable] = {}
 
     @property
     def sheets(self) -> list[str]:
-        return [sheet.title for sheet in self._typed.worksheets]
+        return [name for name, part in self.package.sheets.items() if "worksheets/" in part]
+
+    def sheet(self, name: str) -> SavedSheet:
+        if name not in self._sheets:
+            if name not in self.sheets:
+                raise InputError(f"The sheet {name} has been renamed or removed from {self.name}.")
+            with self.reading():
+                sheet = self._values.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+                self._sheets[name] = SavedSheet(name, rows, self.package.formulas(name))
+        return self._sheets[name]
+
+    def take(self, area: Area) -> None:
+        self.taken[area.sheet].append(area)
 
     def has_name(self, name: str) -> bool:
-        return name in self._typed.defined_names
+        return name in self.package.names
 
-    def named(self, name: str) -> Any:
-        return self.result(self.named_cell(name))
+    def named_area(self, name: str) -> Area:
+        area = area_of(self.package.names.get(name, ""))
+        if area is None or area.sheet not in self.sheets:
+            raise InputError(
+                f"The cell named {name} has been removed from {self.name}. Undo that, or go back to an "
+                "earlier copy."
+            )
+        return area
 
     def named_cell(self, name: str) -> SavedCell:
-        from openpyxl.utils import range_boundaries
+        area = self.named_area(name)
+        return self.sheet(area.sheet).cell(area.row, area.column)
 
-        try:
-            sheet, reference = next(self._typed.defined_names[name].destinations)
-            column, row, *_ = range_boundaries(reference)
-            return next(self.rows(sheet, row))[(column or 1) - 1]
-        except (KeyError, ValueError, StopIteration, IndexError):
-            raise InputError(f"The cell named {name} has been removed from {self._path.name}.") from None
+    def named(self, name: str) -> Any:
+        self.take(self.named_area(name))
+        return self.named_cell(name).result
 
-    def rows(self, sheet: str, first: int | None = None) -> Iterator[list[SavedCell]]:
-        """All of one length. `first` counts from 1."""
-        if sheet not in self._typed:
-            raise InputError(f"The sheet {sheet} has been renamed or removed from {self._path.name}.")
-        with self._reading():
-            for row, cells in enumerate(self._typed[sheet].iter_rows(min_row=first), (first or 1) - 1):
-                yield [
-                    SavedCell(sheet, row, at, _unescaped(cell.value), cell.data_type == "f")
-                    for at, cell in enumerate(cells)
-                ]
+    def table_area(self, name: str) -> Area | None:
+        with self.reading():
+            if name in self.package.tables:
+                return self.package.tables[name]
+        written = self.written_tables.get(name)
+        if written is None or written.sheet not in self.sheets:
+            return None
+        headings = list(written.headings)
+        for down, row in enumerate(self.sheet(written.sheet).rows):
+            for across in (at for at, value in enumerate(row) if value == headings[0]):
+                if row[across : across + len(headings)] == headings:
+                    return Area(written.sheet, down, across, written.rows + 1, len(headings))
+        return None
 
-    def result(self, cell: SavedCell) -> Any:
-        """What the cell shows. A formula with no stored result is refused rather than taken for empty."""
-        if not cell.is_formula:
-            return cell.value
-        stored = self.stored(cell.sheet, cell.row, cell.column)
-        if stored.value is None and stored.data_type != "str":
-            raise InputError(
-                f"{cell.address} is a formula with no stored result. Open the workbook and save it, or type "
-                "the value."
-            )
-        return stored.value
-
-    def stored(self, sheet: str, row: int, column: int) -> Any:
-        """openpyxl's cell, with the stored result as its value. The sheet is read only as far as needed."""
-        from openpyxl.cell.read_only import EMPTY_CELL
-
-        with self._reading():
-            if sheet not in self._results:
-                self._results[sheet] = [self._shown[sheet].iter_rows(), []]
-            unread, rows = self._results[sheet]
-            while len(rows) <= row:
-                rows.append(next(unread, ()))
-        return rows[row][column] if column < len(rows[row]) else EMPTY_CELL
-
-    @cached_property
-    def _typed(self) -> Any:
-        return self._load(results=False)
-
-    @cached_property
-    def _shown(self) -> Any:
-        return self._load(results=True)
-
-    def _load(self, *, results: bool) -> Any:
-        from openpyxl import load_workbook
-
-        with self._reading():
-            file = self._open.enter_context(self._path.open("rb"))
-            return load_workbook(file, read_only=True, data_only=results, keep_links=False)
+    def table(self, name: str) -> list[dict[str, SavedCell]]:
+        """The typed columns of each row that holds anything, and of the rows that run on directly below."""
+        area = self.table_area(name)
+        if area is None:
+            return []
+        sheet, written = self.sheet(area.sheet), self.written_tables.get(name)
+        columns = {
+            str(sheet.cell(area.row, at).value): at for at in range(area.column, area.column + area.columns)
+        }
+        if written:
+            if missing := [heading for heading in written.headings if heading not in columns]:
+                raise InputError(f"{name} on {area.sheet} has lost its heading {missing[0]}. Put it back.")
+            columns = {each: columns[each] for each in written.headings if each not in written.computed}
+        rows, end = [], area.row + area.rows
+        others = [other for other in self.package.tables.values() if other.sheet == area.sheet]
+        for row in range(area.row + 1, len(sheet.rows)):
+            cells = {heading: sheet.cell(row, at) for heading, at in columns.items()}
+            filled = sum(cell.result not in (None, "") for cell in cells.values())
+            # Below the table, a lone cell is a note or the next section's title.
+            if row >= area.row + area.rows and (filled < 2 or any(other.row == row for other in others)):
+                break
+            end = max(end, row + 1)
+            rows += [cells] * bool(filled)
+        for at in columns.values():
+            self.take(Area(area.sheet, area.row + 1, at, end - area.row - 1))
+        return rows
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
         try:
             yield
-        except (HindsheetError, MemoryError):
+        except (HindsheetError, MemoryError, KeyboardInterrupt, SystemExit):
             raise
-        except Exception as error:  # openpyxl raises whatever its zip and XML parsers do.
-            raise InputError(f"{self._path.name} cannot be read as an xlsx workbook: {error}") from error
+        except BaseException as error:  # Zip, XML and Rust parsers each fail in their own way.
+            raise InputError(f"{self.name} cannot be read as an xlsx workbook: {error}") from error

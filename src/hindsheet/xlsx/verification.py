@@ -9,7 +9,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from hindsheet.xlsx.libreoffice import convert
-from hindsheet.xlsx.saved import SavedBook, SavedCell
+from hindsheet.xlsx.saved import SavedBook
 from hindsheet.xlsx.theme import UNITLESS_FORMATS
 
 RELATIVE = 1e-9
@@ -17,6 +17,7 @@ ROUNDING = 1e-13
 """A figure that should be zero is left with rounding noise of about this share of what it was made from."""
 
 _SIZE_NAME = "Largest_Actual"
+_EXCEL_ONLY = re.compile(r"FORECAST\.ETS|\[Excel_ETS\]")
 _STORED_VALUE = re.compile(rb'(?: t="\w+")?([^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>))<v(?: ?/>|>[^<]*</v>)')
 _POISON = rb"\1<v>-987654321</v>"
 
@@ -61,42 +62,31 @@ def _poisoned(sheet: bytes) -> bytes:
 
 
 def verify_all(workbooks: Sequence[Path], timeout: float) -> list[Verification]:
-    formulas = [formula_cells(workbook) for workbook in workbooks]
+    books = [SavedBook(workbook) for workbook in workbooks]
     with TemporaryDirectory(prefix="hindsheet-") as folder:
         fresh = recalculate(workbooks, Path(folder), timeout)
-        return [compare(*each) for each in zip(workbooks, fresh, formulas, strict=True)]
+        return [compare(book, SavedBook(path)) for book, path in zip(books, fresh, strict=True)]
 
 
-def formula_cells(workbook: Path) -> list[SavedCell]:
-    with SavedBook(workbook) as book:
-        return [cell for sheet in book.sheets for row in book.rows(sheet) for cell in row if cell.is_formula]
-
-
-def compare(workbook: Path, recalculated: Path, formulas: list[SavedCell]) -> Verification:
+def compare(workbook: SavedBook, recalculated: SavedBook) -> Verification:
     differences, checked = [], 0
-    with SavedBook(workbook) as before, SavedBook(recalculated) as after:
-        size = _data_size(before)
-        for cell in formulas:
-            stored, fresh = (book.stored(cell.sheet, cell.row, cell.column) for book in (before, after))
-            if stored.value is None and _awaits_excel(cell):
+    largest = workbook.named_cell(_SIZE_NAME) if workbook.has_name(_SIZE_NAME) else None
+    size = max(largest.value, 1) if largest and isinstance(largest.value, float) else 1
+    has_results = largest is not None and largest.value is not None
+    for name in workbook.sheets:
+        before, after = workbook.sheet(name), recalculated.sheet(name)
+        for position, formula in before.formulas.items():
+            stored, fresh = before.cell(*position), after.cell(*position)
+            # Excel's own forecast, and people's formulas over ours, are stored without a value on purpose.
+            if not stored.value and (
+                _EXCEL_ONLY.search(formula.text) or (has_results and not formula.has_result)
+            ):
                 continue
             checked += 1
-            made_from = 1000 if stored.number_format in UNITLESS_FORMATS.values() else size
-            if not agree(stored.value, fresh.value, ROUNDING * made_from):
-                differences.append(Difference(cell.address, stored.value, fresh.value))
+            is_unitless = workbook.package.number_formats[formula.style] in UNITLESS_FORMATS.values()
+            if not agree(stored.value, fresh.value, ROUNDING * (1000 if is_unitless else size)):
+                differences.append(Difference(stored.address, stored.value, fresh.value))
     return Verification(checked, differences)
-
-
-def _data_size(book: SavedBook) -> float:
-    if not book.has_name(_SIZE_NAME):
-        return 1
-    size = book.stored(*book.named_cell(_SIZE_NAME)[:3]).value
-    return max(size, 1) if isinstance(size, int | float) else 1
-
-
-def _awaits_excel(cell: SavedCell) -> bool:
-    """Excel's own forecast, and its scores, are stored without a value on purpose."""
-    return bool(re.search(r"FORECAST\.ETS|\[Excel_ETS\]", getattr(cell.value, "text", cell.value) or ""))
 
 
 def agree(stored: Any, fresh: Any, noise: float) -> bool:

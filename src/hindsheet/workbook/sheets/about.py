@@ -8,25 +8,21 @@ from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.version import VERSION
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.prose import paragraph
-from hindsheet.workbook.stored.record import FORMAT_VERSION, RECORD_NAME, VERSION_NAME, record_of
+from hindsheet.workbook.stored.record import FORMAT_VERSION, VERSION_NAME
+from hindsheet.xlsx.marks import rows_of
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
 
-_BOTH = range(1, 3)
+NAME = "About"
+_PROSE = range(1, 6)
 _LONGEST_NOTE = 2500
 
 
 def about(book: Book) -> Page:
-    page = Page("About", portrait=True, widths={0: 42, 1: max(16, book.figure_width + 4), 2: 70})
+    page = Page(NAME, portrait=True, widths={0: 42} | dict.fromkeys(_PROSE, max(17, book.figure_width + 2)))
     book.page(
         page, "About this workbook", "Where the figures came from, what is checked, and what each term means."
     )
-    row = 4
-    if not book.analysis.is_blank:
-        notes = [
-            ("File", book.history.source),
-            *(("" if at else "What the reader did", note) for at, note in enumerate(book.history.notes)),
-        ]
-        row = _terms(page, row, "Source", notes)
+    row = _updates(book, page, _sources(book, page, 4))
     row = _checks(book, page, _tie_out(book, page, row))
     row = _terms(page, row, "Methods", [(name, METHODS[name].definition) for name in book.model.method_names])
     row = _terms(page, row, "Metrics", [(name, METRICS[name].definition) for name in book.analysis.metrics])
@@ -34,18 +30,51 @@ def about(book: Book) -> Page:
     row = _terms(page, row, "Made with", [("hindsheet", VERSION)]) - 1
     page.write(row, 0, "Workbook format", "label")
     page.put(Cell("", FORMAT_VERSION, "count", name=VERSION_NAME), row, 1, "left")
-    page.write(row + 1, 0, "Kept for building it again", "label")
-    record = record_of(book)
-    paragraph(
-        page,
-        row + 1,
-        _BOTH,
-        Cell("", record, "text", name=RECORD_NAME),
-        min(len(record), _LONGEST_NOTE),
-        "note",
-        is_home=True,
-    )
     return page
+
+
+def add_left_behind(page: Page, notes: list[str]) -> None:
+    """At the foot, since some of it is known only when every sheet has been laid out."""
+    if notes:
+        _terms(page, rows_of(page) + 1, "Not carried over as it was", [("", note) for note in notes])
+
+
+def _sources(book: Book, page: Page, row: int) -> int:
+    """The first source, and the latest reading if that was another."""
+    history, log = book.history, book.memory.log
+    readings = [("Source", log[0].source, log[0].notes)] if log else []
+    if not book.analysis.is_blank and not (log and history.notes == log[0].notes):
+        readings.append(("Latest update" if len(log) > 1 else "This build", history.source, history.notes))
+    for heading, source, notes in readings:
+        terms = [("" if at else "What the reader did", note) for at, note in enumerate(notes)]
+        row = _terms(page, row, heading, [("File", source), *terms])
+    return row
+
+
+def _updates(book: Book, page: Page, row: int) -> int:
+    """Each reading's tie-out. With only the first, the tie-out below says it all unless it was rebuilt."""
+    log = book.memory.log
+    if not log or (len(log) == 1 and book.history.notes == log[0].notes):
+        return row
+    page.write(row, 0, book.labelled("Each source and its tie-out"), "section")
+    headings = ("File", "Actuals to", "Total in the file", "Left out", "Taken in", "All actuals afterwards")
+    row += 1
+    page.heights[row] = 28
+    for at, heading in enumerate(headings):
+        page.write(row, at, heading, "header", "text" if at < 2 else "amount")
+    for intake in log:
+        row += 1
+        left_out = sum(intake.left_out.values())
+        paragraph(page, row, range(1), intake.source, role="body")
+        page.write(row, 1, intake.through)
+        amounts = (intake.source_total, left_out, intake.source_total - left_out, intake.modelled)
+        for at, amount in enumerate(amounts, 2):
+            page.write(row, at, float(amount), kind="amount")
+        for why, amount in intake.left_out.items():
+            row += 1
+            paragraph(page, row, range(3), f"Left out: {why}", role="note")
+            page.write(row, 3, float(amount), kind="amount")
+    return row + 2
 
 
 def _terms(page: Page, row: int, heading: str, terms: list[tuple[str, str]]) -> int:
@@ -53,7 +82,7 @@ def _terms(page: Page, row: int, heading: str, terms: list[tuple[str, str]]) -> 
     for term, meaning in terms:
         row += 1
         page.write(row, 0, term, "label")
-        paragraph(page, row, _BOTH, meaning[:_LONGEST_NOTE])
+        paragraph(page, row, _PROSE, meaning[:_LONGEST_NOTE])
     return row + 2
 
 
@@ -72,7 +101,7 @@ def _checks(book: Book, page: Page, top: int) -> int:
     for row, check in enumerate(book.audit.checks, top + 1):
         paragraph(page, row, range(1), check.holds.label)
         page.put(check.holds, row, 1, "left")
-        paragraph(page, row, range(2, 3), IF(check.holds, "", check.remedy), len(check.remedy))
+        paragraph(page, row, _PROSE[1:], IF(check.holds, "", check.remedy), len(check.remedy))
     row = top + len(book.audit.checks) + 1
     page.write(row, 0, book.audit.all_pass.label, "label")
     page.put(book.audit.all_pass, row, 1, "left")

@@ -17,6 +17,7 @@ from hindsheet.workbook.live.audit import Audit
 from hindsheet.workbook.live.wiring import Wiring
 from hindsheet.workbook.sheets.naming import Headings, is_scaled, is_symbol, one_line, with_unit
 from hindsheet.workbook.sheets.prose import decimals_for, rounded, shortened
+from hindsheet.workbook.stored.memory import Memory
 from hindsheet.xlsx.page import Highlight, Page
 
 LABEL = "Period_Label"
@@ -24,7 +25,8 @@ _ROOM_TO_GROW = 45
 
 
 class Book:
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, memory: Memory) -> None:
+        self.memory = memory
         self.analysis, self.history, self.settings = analysis, analysis.history, analysis.settings
         self.noun = analysis.shape.frequency.noun
         self.unit = one_line(self.settings.unit)

@@ -1,76 +1,182 @@
-"""Reads one of our own workbooks back: its actuals, its compared columns and its settings."""
+"""Reads one of our own workbooks back: its figures, its settings, its memory and people's own sheets."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from hindsheet import templates
 from hindsheet.errors import InputError
 from hindsheet.formula.values import as_text
 from hindsheet.model.inputs import DEFINED_NAMES
-from hindsheet.model.workings import YES
-from hindsheet.reading import History, ReadOptions, limits
-from hindsheet.workbook.stored.figures import TypedFigures
-from hindsheet.workbook.stored.record import FORMAT_VERSION, RECORD_NAME, VERSION_NAME
-from hindsheet.xlsx.saved import SavedBook
+from hindsheet.model.workings import NO, YES
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.batch import Progress
+from hindsheet.reading import Calendar, History, ReadOptions, TieOut, limits
+from hindsheet.settings import Settings
+from hindsheet.workbook.stored import format_1, left_behind
+from hindsheet.workbook.stored.figures import day_of
+from hindsheet.workbook.stored.grids import named_as_on_data, read_grids
+from hindsheet.workbook.stored.input_table import InputTable
+from hindsheet.workbook.stored.memory import Cycle, Memory
+from hindsheet.workbook.stored.packing import unpack
+from hindsheet.workbook.stored.record import ARCHIVE_NAME, FORMAT_VERSION, RECORD_NAME, VERSION_NAME
+from hindsheet.workbook.stored.renaming import new_names_of
+from hindsheet.workbook.stored.typed import by_position
+from hindsheet.xlsx.saved import SavedBook, WrittenTable
+
+_SWITCHES = ("bias_adjustment", "find_one_offs")
+"""Settings that a template spells true or false, and a cell Yes or No."""
 
 
 @dataclass(frozen=True)
 class Stored:
     history: History
+    """As it stands in the workbook, with whatever was typed since it was built."""
     settings: templates.Layer
     selected: str
+    memory: Memory
+    built: Cycle | None
+    """None for a blank workbook."""
+    basis: str | None
+    """What the forecasts as built were made from, apart from the actuals. None if that was not kept."""
+
+    def analysis(self, history: History, settings: Settings, progress: Progress) -> Analysis:
+        """Of any history, with all that people have told this workbook."""
+        return Analysis(history, settings, progress, self.selected)
 
 
-def read_back(path: Path, options: ReadOptions) -> Stored:
+def read_back(path: Path) -> Stored:
+    from hindsheet.reading.sources.workbook import check_extent
+
     limits.check_xlsx(path)
-    with SavedBook(path) as book:
-        version = book.named(VERSION_NAME)
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"{path.name} has workbook format {version}, and this hindsheet reads {FORMAT_VERSION}. "
-                "Upgrade hindsheet."
-            )
-        try:
-            record = json.loads(book.named(RECORD_NAME))
-            history = TypedFigures(book, record).history(path.name)
-            settings = _settings(book, record["settings"])
-        except (KeyError, TypeError, AttributeError, json.JSONDecodeError) as error:
-            raise InputError(
-                f"{path.name} was made by hindsheet, but the record at the foot of About has been changed."
-            ) from error
-        selected = as_text(book.named("Selected_Series")) if record["name"] is None else ""
-    _refuse_reading_flags(options, history)
-    return Stored(history, settings, selected)
+    check_extent(path)
+    book = SavedBook(path)
+    version = book.named(VERSION_NAME)
+    if version not in (1, FORMAT_VERSION):
+        raise InputError(
+            f"{path.name} has workbook format {as_text(version)}, and this hindsheet reads up to "
+            f"{FORMAT_VERSION}. Upgrade hindsheet."
+        )
+    try:
+        record = json.loads(book.named(RECORD_NAME))
+        record = format_1.record_of(book, record) if version == 1 else _with_archive(book, record)
+        return _stored(book, record)
+    except InputError:
+        raise
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"{path.name} was made by hindsheet, but the record at the foot of About has been changed. Go "
+            "back to an earlier copy."
+        ) from error
 
 
-def _refuse_reading_flags(options: ReadOptions, history: History) -> None:
+def refuse_reading_flags(options: ReadOptions, stored: Stored) -> None:
     """Flags that agree with the workbook are harmless, so that one command can be used month after month."""
+    history = stored.history
     kept = ReadOptions(
         value=history.value_name,
         series=tuple(history.keys),
         compare=tuple(history.compared),
+        driver=tuple(history.drivers),
         freq=history.calendar.frequency,
     )
     for field in fields(options):
         asked = getattr(options, field.name)
-        if asked and asked != getattr(kept, field.name):
+        if asked and asked not in (getattr(kept, field.name), getattr(stored.memory.options, field.name)):
             raise InputError(
                 f"--{field.name} applies to a source file, and this is a hindsheet workbook. Leave it out, "
                 "or edit the workbook."
             )
 
 
-def _settings(book: SavedBook, fixed: dict[str, Any]) -> templates.Layer:
+def _with_archive(book: SavedBook, record: dict[str, Any]) -> dict[str, Any]:
+    area = book.named_area(ARCHIVE_NAME)
+    book.take(area)
+    cells = book.sheet(area.sheet).block(range(area.row, area.row + area.rows), [area.column])
+    archive: dict[str, Any] = unpack(cells.ravel())
+    return record | archive | {"sheets": [name for name in archive["marks"] if name in book.sheets]}
+
+
+def _stored(book: SavedBook, record: dict[str, Any]) -> Stored:
+    book.written_tables = {name: WrittenTable(*table) for name, table in record["tables"].items()}
+    settings = _settings(book, record)
+    built = Cycle.from_data(record["built"]) if record.get("built") else None
+    history, new_names = _history(book, record, built)
+    selected = as_text(book.named("Selected_Series")) if record["name"] is None else ""
+    if "marks" in record:
+        memory = Memory.from_data(record["memory"]).renamed(new_names)
+        built = built and built.renamed(new_names)
+    else:
+        memory = format_1.memory_of(book, history)
+        built = format_1.cycle_as_built(book, history) if memory.log else None
+    stored = Stored(history, settings, new_names.get(selected, selected), memory, built, record.get("basis"))
+    # This comes last, as it goes by which cells have been taken.
+    return replace(stored, memory=replace(memory, left_behind=_left_behind(book, record)))
+
+
+def _history(book: SavedBook, record: dict[str, Any], built: Cycle | None) -> tuple[History, dict[str, str]]:
+    """With the new name of each series that was renamed."""
+    calendar = Calendar.from_text(record["calendar"])
+    if book.has_name("First_Period"):
+        calendar = Calendar.starting(calendar.frequency, day_of(book.named("First_Period")))
+    notes = [f"Carried over the actuals, compared columns and settings of {book.name}."]
+    table, new_names = InputTable(book, record), {}
+    if record["name"] is None:
+        table.refuse_figures()
+        typed = read_grids(book, record, calendar, notes)
+        if built and built.actuals:
+            new_names = new_names_of(built.actuals, typed.actuals, calendar)
+        typed = named_as_on_data(typed, new_names)
+    else:
+        typed = replace(table.read(calendar, notes), keys=record["key_values"])
+    notes += [f"The series '{old}' is now called '{new}'." for old, new in new_names.items()]
+    subtotals = [
+        (
+            name,
+            {new_names.get(part, part): sign for part, sign in parts.items()},
+            new_names.get(follows, follows),
+        )
+        for name, parts, follows in record["subtotals"]
+    ]
+    like = History(
+        book.name,
+        calendar,
+        [],
+        np.empty((0, 0)),
+        record["value"],
+        TieOut(0),
+        summable=record["summable"],
+        notes=notes,
+        is_percentage=record["is_percentage"],
+        subtotals=by_position(subtotals, typed.actuals.names),
+    )
+    return typed.history(like), new_names
+
+
+def _settings(book: SavedBook, record: dict[str, Any]) -> templates.Layer:
     """A cell that was cleared goes back to its default."""
     live: dict[str, Any] = {}
     for key, name in DEFINED_NAMES.items():
-        if key == "find_one_offs" and not book.has_name(name):
-            continue
-        table, _, inner = key.rpartition(".")
-        if (value := book.named(name)) is not None:
+        if name in record["names"] and (value := book.named(name)) is not None:
+            if key in _SWITCHES and isinstance(value, str):
+                value = {YES: True, NO: False}.get(value.strip().title(), value)
+            elif isinstance(value, float) and value.is_integer():
+                value = int(value)
+            table, _, inner = key.rpartition(".")
             (live.setdefault(table, {}) if table else live)[inner] = value
-    live["bias_adjustment"] = as_text(live.get("bias_adjustment")).casefold() == YES.casefold()
-    live["find_one_offs"] = as_text(live.get("find_one_offs", YES)).casefold() == YES.casefold()
-    return templates.checked(fixed | live, lambda key: f"In the workbook, {DEFINED_NAMES.get(key, key)}")
+    return templates.checked(
+        record["settings"] | live, lambda key: f"In the workbook, {DEFINED_NAMES.get(key, key)}"
+    )
+
+
+def _left_behind(book: SavedBook, record: dict[str, Any]) -> list[str]:
+    changed = {
+        sheet: left_behind.changed_cells(book, sheet, record["marks"][sheet])
+        if "marks" in record
+        else format_1.changed_cells(book, sheet)
+        for sheet in record["sheets"]
+    }
+    return left_behind.notes_on(book, changed, record["charts"])

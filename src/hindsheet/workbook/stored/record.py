@@ -1,52 +1,121 @@
-"""What a workbook keeps about its own making, so that `build` can read it back.
+"""What a workbook keeps about its own making, so that a rebuild or an update can read it back.
 
 Users hold files in this format. Change it only with a new version number and a migration.
 """
 
 import json
 import zipfile
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+from hindsheet.formula.expressions import Cell, Column, Frame, Source
+from hindsheet.formula.rendering import Place
+from hindsheet.formula.values import Array
+from hindsheet.model.inputs import DEFINED_NAMES
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.stored.memory import Cycle, basis_of
+from hindsheet.workbook.stored.packing import pack
+from hindsheet.workbook.stored.typed import by_name
+from hindsheet.xlsx.marks import marks_of_page, rows_of
+from hindsheet.xlsx.package import WORKBOOK_PART
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.saved import WrittenTable
 
-FORMAT_VERSION = 1
-VERSION_NAME, RECORD_NAME = "Format_Version", "Build_Record"
+FORMAT_VERSION = 2
+VERSION_NAME, RECORD_NAME, ARCHIVE_NAME = "Format_Version", "Build_Record", "Build_Archive"
 
 
 def is_own_workbook(path: Path) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive, archive.open("xl/workbook.xml") as part:
+        with zipfile.ZipFile(path) as archive, archive.open(WORKBOOK_PART) as part:
             return f'"{RECORD_NAME}"'.encode() in part.read(1_000_000)
     except Exception:  # Whatever is wrong with the file, the ordinary reader says it better.
         return False
 
 
-def record_of(book: Book) -> str:
-    """All that is not in a cell of its own. The settings are spelled as in a template file."""
-    history, settings = book.history, book.settings
-    fixed = (
-        "methods",
-        "metrics",
-        "auto_metric",
-        "horizon",
-        "excel_ets",
-        "effects",
-        "unit",
-        "title",
-        "font",
-        "colours",
+def marks_of(book: Book, pages: Sequence[Page]) -> dict[str, Array]:
+    """By sheet. The grids' figures are always read back, so they need none."""
+    places, unmarked = _places(pages), {grid.figures for grid in book.wiring.grids}
+    return {page.name: marks_of_page(page, places, unmarked) for page in pages}
+
+
+def add_record(book: Book, pages: Sequence[Page], marks: Mapping[str, Array], page: Page) -> None:
+    """Writes it into closed rows at the foot of `page`, once all the pages are complete."""
+    row, history, analysis = rows_of(page) + 2, book.history, book.analysis
+    page.write(
+        row - 1,
+        0,
+        "The closed rows below hold the record that an update reads. Leave them as they are.",
+        "purpose",
     )
+    marks = {**marks, page.name: marks_of_page(page, _places(pages))}
+    archive = {
+        "memory": book.memory.to_data(history.calendar),
+        "built": None if analysis.is_blank else Cycle.of(analysis).to_data(history.calendar),
+        "basis": basis_of(analysis),
+        "subtotals": by_name(history),
+        "marks": marks,
+        "charts": {each.name: len(each.charts) for each in pages},
+        "tables": _tables(pages),
+        "names": _names(pages),
+    }
+    cells = pack(archive)
+    page.put(Cell("", _record(book, pages), "text", name=RECORD_NAME), row, 0, "working")
+    page.put(Column(Frame(len(cells)), "", cells, "text"), row + 1, 0, "working")
+    page.names[ARCHIVE_NAME] = (page.at(row + 1, 0), len(cells))
+    page.heights |= dict.fromkeys(range(row, row + 1 + len(cells)), 0)
+
+
+def _record(book: Book, pages: Sequence[Page]) -> str:
+    """What has no cell of its own, and is short. The settings are spelled as in a template file."""
+    history = book.history
+    names = _names(pages)
+    has_cell = {key.partition(".")[0] for key, name in DEFINED_NAMES.items() if name in names}
     record = {
         "calendar": history.calendar.to_text(),
+        "periods": history.values.shape[1],
         "value": history.value_name,
         "name": None if book.analysis.is_portfolio else history.names[0],
         "compared": list(history.compared),
-        "keys": list(history.keys) if book.analysis.is_portfolio else [],
-        "key_columns": len(book.history.shown_keys),
+        "drivers": list(history.drivers),
+        "grids": [page.name for grid in book.wiring.grids for page in pages if grid.figures in page.places],
+        "keys": list(history.keys),
+        "key_values": None if book.analysis.is_portfolio else history.keys,
+        "key_columns": len(history.shown_keys),
         "summable": history.summable,
+        "is_percentage": history.is_percentage,
         "settings": {
-            key: value for key, value in asdict(settings).items() if key in fixed and value is not None
+            key: value
+            for key, value in asdict(book.settings).items()
+            if key not in has_cell and value is not None
         },
     }
     return json.dumps(record, ensure_ascii=False)
+
+
+def _places(pages: Sequence[Page]) -> dict[Source, Place]:
+    return {source: place for page in pages for source, place in page.places.items()}
+
+
+def _names(pages: Sequence[Page]) -> list[str]:
+    cells = [each.name for page in pages for each in page.places if isinstance(each, Cell) and each.name]
+    return [*cells, *(name for page in pages for name in page.names)]
+
+
+def _tables(pages: Sequence[Page]) -> dict[str, Any]:
+    return {
+        table.name: WrittenTable(
+            page.name,
+            table.headings,
+            table.rows,
+            [
+                heading
+                for heading, column in zip(table.headings, table.columns, strict=False)
+                if column.formula is not None
+            ],
+        )
+        for page in pages
+        for table in page.tables
+    }

@@ -1,0 +1,16 @@
+"""What can be added only when every sheet has been laid out."""
+
+from hindsheet.workbook.sheets.about import NAME, add_left_behind
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.stored.record import add_record, marks_of
+from hindsheet.xlsx.page import Page
+
+
+class Finished:
+    def __init__(self, book: Book, pages: list[Page]) -> None:
+        about = next(page for page in pages if page.name == NAME)
+        marks = marks_of(book, pages)
+        self.left_behind = book.memory.left_behind
+        add_left_behind(about, self.left_behind)
+        add_record(book, pages, marks, about)
+        self.pages = pages

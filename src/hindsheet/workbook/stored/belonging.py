@@ -1,0 +1,78 @@
+"""Refuses an export that plainly belongs to another workbook."""
+
+import numpy as np
+
+from hindsheet.errors import InputError
+from hindsheet.reading import History
+from hindsheet.reading.words import listed
+from hindsheet.workbook.stored.memory import Panel
+from hindsheet.workbook.stored.typed import differs
+
+_FEWEST_IN_COMMON = 3
+_USUAL_RESTATEMENT = 0.05
+"""Most actuals may be restated by this share. Beyond it they are more likely another company's."""
+_OTHER_SCALE = 20
+_LONGEST_SILENCE_DAYS = 366
+
+
+def refuse_other_periods(book: History, export: History) -> None:
+    ours, theirs = book.calendar, export.calendar
+    if (ours.frequency, ours.fiscal) != (theirs.frequency, theirs.fiscal):
+        raise _foreign(book, export, f"its periods are like {theirs.label(0)}, not {ours.label(0)}")
+    first, last = theirs.first_day, theirs.shifted(export.values.shape[1] - 1).first_day
+    if last < ours.first_day or first > ours.shifted(book.values.shape[1]).first_day + _LONGEST_SILENCE_DAYS:
+        raise _foreign(book, export, f"it runs {_span(export)}, and the workbook {_span(book)}")
+
+
+def refuse_other_series(book: History, export: History) -> None:
+    known = len(set(book.names) & set(export.names))
+    if 2 * known < min(len(book.names), len(export.names)):
+        reason = f"it holds {listed(export.names, 3)}, and the workbook {listed(book.names, 3)}"
+        raise _foreign(book, export, reason)
+
+
+def refuse_other_figures(book: History, export: History, figures: Panel) -> None:
+    advice = "If it is the right file, pass --restated"
+    theirs = figures.on(book.names, book.calendar, book.values.shape[1])
+    common = np.isfinite(theirs + book.values) & ((theirs != 0) | (book.values != 0))
+    was, now = book.values[common], theirs[common]
+    if len(was) >= _FEWEST_IN_COMMON:
+        moved = np.abs(now - was) / np.maximum(np.abs(was), np.abs(now))
+        if np.median(moved) > _USUAL_RESTATEMENT and differs(was, now).mean() > 0.75:
+            reason = f"it differs from {differs(was, now).sum():,} of the {len(was):,} actuals that both hold"
+            raise _foreign(book, export, reason, advice)
+        return
+    if export.value_name.casefold() != book.value_name.casefold() and "Value" not in (
+        export.value_name,
+        book.value_name,
+    ):
+        raise _foreign(book, export, f"it holds '{export.value_name}', not '{book.value_name}'", advice)
+    rows = figures.rows_of(book.names)
+    ours, new = (_totals(each) for each in (book.values[rows >= 0], figures.values[rows[rows >= 0]]))
+    is_steady = len(ours) > 0.9 * book.values.shape[1]
+    if (
+        is_steady
+        and len(new)
+        and not ours.min() / _OTHER_SCALE <= np.median(new) <= ours.max() * _OTHER_SCALE
+    ):
+        reason = (
+            f"its periods come to about {np.median(new):,.0f}, and the workbook's to {np.median(ours):,.0f}"
+        )
+        raise _foreign(book, export, reason, advice)
+
+
+def _totals(values: np.ndarray) -> np.ndarray:
+    totals: np.ndarray = np.nansum(np.abs(values), axis=0)
+    return np.asarray(totals[totals > 0])
+
+
+def _span(history: History) -> str:
+    return f"from {history.calendar.label(0)} to {history.calendar.label(history.values.shape[1] - 1)}"
+
+
+def _foreign(book: History, export: History, reason: str, advice: str = "") -> InputError:
+    remedy = f"{advice}; otherwise build" if advice else "Build"
+    return InputError(
+        f"{export.source} does not seem to belong to {book.source}: {reason}. Nothing was changed. {remedy} "
+        "a new workbook from it."
+    )

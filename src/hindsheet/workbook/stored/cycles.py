@@ -1,0 +1,113 @@
+"""A rebuild or an update: the new analysis, with the outgoing forecasts archived in the workbook's memory."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hindsheet import templates
+from hindsheet.errors import InputError
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.batch import Progress
+from hindsheet.reading import History, ReadOptions, limits
+from hindsheet.workbook.stored.memory import (
+    MOST_CYCLES,
+    Cycle,
+    Intake,
+    Memory,
+    Panel,
+    basis_of,
+    last_day_of,
+    panel_of,
+)
+from hindsheet.workbook.stored.merging import merged, read_export
+from hindsheet.workbook.stored.read_back import Stored, read_back, refuse_reading_flags
+from hindsheet.workbook.stored.record import is_own_workbook
+from hindsheet.workbook.stored.typed import laid_over, same_figures
+
+
+def rebuilt(
+    path: Path, options: ReadOptions, layers: Sequence[templates.Layer], progress: Progress
+) -> tuple[Analysis, Memory]:
+    stored = read_back(path)
+    refuse_reading_flags(options, stored)
+    analysis = stored.analysis(stored.history, templates.combine(stored.settings, *layers), progress)
+    return analysis, _moved_on(stored, stored.history, stored.history, progress)
+
+
+def updated(
+    path: Path, source: Any, through: str | None, restated: bool, progress: Progress
+) -> tuple[Analysis, Memory]:
+    if not is_own_workbook(path):
+        limits.check_xlsx(path)
+        raise InputError(f"{path.name} was not made by hindsheet. Name the workbook first, then the export.")
+    if source is None:
+        return rebuilt(path, ReadOptions(through=through), [], progress)
+    if isinstance(source, str | os.PathLike) and is_own_workbook(Path(source)):
+        raise InputError(f"{Path(source).name} is a hindsheet workbook, and not an export of actuals.")
+    stored = read_back(path)
+    options = replace(stored.memory.options, through=through)
+    export = read_export(source, stored.history, options)
+    history, export = merged(stored.history, export, options, restated=restated)
+    analysis = stored.analysis(history, templates.combine(stored.settings), progress)
+    return analysis, _moved_on(stored, history, export, progress)
+
+
+def _moved_on(stored: Stored, history: History, read: History, progress: Progress) -> Memory:
+    """`history` is what the new workbook is made from, and `read` the source that was read for it."""
+    memory, built, typed, calendar = stored.memory, stored.built, stored.history, history.calendar
+    as_built = _actuals_as_built(stored)
+    if as_built and same_figures(as_built, panel_of(history), calendar):
+        return memory
+    log = [*memory.log, Intake.of(read, history)]
+    memory = replace(memory, log=[log[0], *(replace(each, notes=[]) for each in log[1:][-MOST_CYCLES:])])
+    closed, typed_to = last_day_of(history), last_day_of(typed)
+    if built and as_built:
+        if closed > built.made:
+            memory = memory.with_cycle(_outgoing(stored, built, as_built, progress), calendar)
+        elif memory.before is None or memory.before.made >= closed:
+            memory = replace(memory, before=_outgoing(stored, built, as_built, progress))
+        elif memory.before.actuals:
+            first_reported = laid_over(as_built, memory.before.actuals, calendar, gaps_too=True)
+            memory = replace(memory, before=replace(memory.before, actuals=first_reported))
+    if closed > typed_to and (built is None or typed_to > built.made):
+        # Actuals were typed, the live forecast moved on, and now the export goes further still.
+        shown = _forecast(stored, typed, progress)
+        memory = memory.with_cycle(shown, calendar) if shown else memory
+    return memory
+
+
+def _actuals_as_built(stored: Stored) -> Panel | None:
+    """Only the latest were kept, and the workbook's own stand in for the rest."""
+    if stored.built is None or stored.built.actuals is None:
+        return None
+    kept, calendar = stored.built.actuals, stored.history.calendar
+    periods = max(kept.start(calendar), 0) if kept.is_cut else 0
+    earlier = Panel(
+        kept.names, calendar.first_day, panel_of(stored.history).on(kept.names, calendar, periods)
+    )
+    return laid_over(earlier, kept, calendar)
+
+
+def _outgoing(stored: Stored, built: Cycle, as_built: Panel, progress: Progress) -> Cycle:
+    """What the workbook forecast from its actuals as built, with any decisions typed into it since."""
+    typed = stored.history
+    values = as_built.on(typed.names, typed.calendar, max(built.period(typed.calendar) + 1, 0))
+    has_forecasts = np.isfinite(built.forecast.values).any()
+    if np.isfinite(values).any() and (stored.basis is not None or not has_forecasts):
+        built = _forecast(stored, replace(typed, values=values), progress, unless=stored.basis) or built
+    return replace(built, actuals=as_built)
+
+
+def _forecast(
+    stored: Stored, history: History, progress: Progress, unless: str | None = None
+) -> Cycle | None:
+    """None if there is none to make, or if it would rest on the basis `unless` and so be the same again."""
+    try:
+        analysis = stored.analysis(history, templates.combine(stored.settings), progress)
+        return None if basis_of(analysis) == unless else Cycle.of(analysis)
+    except InputError:
+        return None

@@ -1,0 +1,208 @@
+"""What a workbook keeps of earlier months: where its figures came from, and what it forecast."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+from zlib import crc32
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.reading import Calendar, History, ReadOptions
+
+MOST_CYCLES, MOST_ARCHIVED_FORECASTS = 120, 2_000_000
+"""The archive drops its oldest cycles to stay within both."""
+MOST_KEPT_ACTUALS = 250_000
+"""The latest periods' actuals are kept as built, so that a later correction can be told from them."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Figures by series and period that keep their names and dates as the history changes."""
+
+    names: list[str]
+    first_day: int
+    values: Array
+    is_cut: bool = False
+    """Whether earlier periods were dropped to save room, rather than empty."""
+
+    def start(self, calendar: Calendar) -> int:
+        return int(calendar.positions(np.array([self.first_day]))[0])
+
+    def on(self, names: Sequence[str], calendar: Calendar, periods: int) -> Array:
+        """The figures of these series in the calendar's first periods, with NaN where it has none."""
+        placed = np.full((len(names), periods), np.nan)
+        start, rows = self.start(calendar), self.rows_of(names)
+        first, end = max(start, 0), min(start + self.values.shape[1], periods)
+        if first < end:
+            placed[rows >= 0, first:end] = self.values[rows[rows >= 0], first - start : end - start]
+        return placed
+
+    def rows_of(self, names: Sequence[str]) -> Array:
+        """-1 for a series that it does not have."""
+        rows = {name: row for row, name in enumerate(self.names)}
+        return np.array([rows.get(name, -1) for name in names], int)
+
+    def since(self, calendar: Calendar, period: int) -> "Panel":
+        skipped = period - self.start(calendar)
+        if skipped <= 0:
+            return self
+        return Panel(self.names, calendar.shifted(period).first_day, self.values[:, skipped:], is_cut=True)
+
+    def latest(self, calendar: Calendar, most: int) -> "Panel":
+        """Its last periods, with at most this many figures."""
+        periods = max(1, most // len(self.names))
+        return self.since(calendar, self.start(calendar) + self.values.shape[1] - periods)
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Panel":
+        return replace(self, names=[new_names.get(name, name) for name in self.names])
+
+
+def panel_of(history: History, values: Array | None = None) -> Panel:
+    """Its actuals, or other figures on its series and calendar."""
+    return Panel(history.names, history.calendar.first_day, history.values if values is None else values)
+
+
+def last_day_of(history: History) -> int:
+    """The first day of the last period that has an actual."""
+    return history.calendar.shifted(history.values.shape[1] - 1).first_day
+
+
+def basis_of(analysis: Analysis) -> str:
+    """A digest of all but the actuals that the forecasts rest on."""
+    history = analysis.history
+    told = [replace(analysis.settings, holdout=analysis.holdout), history.names]
+    drivers = [
+        figures[np.isfinite(figures)].astype(np.float32).tobytes() for figures in history.drivers.values()
+    ]
+    return f"{crc32(b''.join([repr(told).encode(), *drivers])):08x}"
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """The forecasts as they stood after one close."""
+
+    made: int
+    """The first day of the last period that had an actual."""
+    statistical: Panel
+    forecast: Panel
+    actuals: Panel | None = None
+    """As they were first reported. The archive keeps none."""
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Self:
+        history, outlook = analysis.history, analysis.model.outlook
+        periods = analysis[outlook.period]
+        series, step = np.nonzero(np.isfinite(periods))
+        at = periods[series, step].astype(int) - 1
+        # A series that ended long ago would otherwise stretch every row back to its last period.
+        earliest = history.values.shape[1] - max(analysis.shape.horizon, MOST_KEPT_ACTUALS // len(periods))
+        series, step, at = (each[at >= earliest] for each in (series, step, at))
+        first = int(at.min(initial=history.values.shape[1]))
+
+        def panel(figures: Array) -> Panel:
+            values = np.full((len(periods), int(at.max(initial=first)) + 1 - first), np.nan)
+            values[series, at - first] = figures[series, step]
+            return Panel(history.names, history.calendar.shifted(first).first_day, values)
+
+        statistical, forecast = (panel(analysis[each]) for each in (outlook.statistical, outlook.forecast))
+        return cls(last_day_of(history), statistical, forecast, panel_of(history))
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        made, *panels = data.values()
+        statistical, forecast, actuals = (panel and Panel(**panel) for panel in panels)
+        return cls(made, statistical, forecast, actuals)
+
+    def to_data(self, calendar: Calendar) -> dict[str, Any]:
+        actuals = self.actuals and vars(self.actuals.latest(calendar, MOST_KEPT_ACTUALS))
+        panels = {"statistical": vars(self.statistical), "forecast": vars(self.forecast), "actuals": actuals}
+        return {"made": self.made} | panels
+
+    def period(self, calendar: Calendar) -> int:
+        return int(calendar.positions(np.array([self.made]))[0])
+
+    def for_archive(self, calendar: Calendar) -> "Cycle":
+        ahead = self.period(calendar) + 1
+        return Cycle(self.made, self.statistical.since(calendar, ahead), self.forecast.since(calendar, ahead))
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Cycle":
+        actuals = self.actuals and self.actuals.renamed(new_names)
+        return Cycle(
+            self.made, self.statistical.renamed(new_names), self.forecast.renamed(new_names), actuals
+        )
+
+
+@dataclass(frozen=True)
+class Intake:
+    """One reading of a source, and its tie-out."""
+
+    source: str
+    through: str
+    """The label of the last period with an actual."""
+    source_total: float
+    left_out: dict[str, float]
+    modelled: float
+    """The total of the workbook's actuals afterwards."""
+    notes: list[str]
+
+    @classmethod
+    def of(cls, read: History, merged: History) -> Self:
+        through = merged.calendar.label(merged.values.shape[1] - 1)
+        tie_out, modelled = read.tie_out, float(np.nansum(merged.values))
+        return cls(read.source, through, tie_out.source_total, tie_out.left_out, modelled, read.notes)
+
+
+@dataclass(frozen=True)
+class Memory:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """How the first source was read."""
+    log: list[Intake] = field(default_factory=list)
+    """The first source, then each update."""
+    archive: list[Cycle] = field(default_factory=list)
+    """Oldest first."""
+    before: Cycle | None = None
+    """What Changes compares with."""
+    left_behind: list[str] = field(default_factory=list)
+    """What was in the last workbook and is not in this one. It is told once, and not kept."""
+    own_work: Any = None
+    """People's own sheets and names, on their way to the next workbook."""
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        options = {
+            key: tuple(value) if type(value) is list else value for key, value in data["options"].items()
+        }
+        return cls(
+            ReadOptions(**options),
+            [Intake(**intake) for intake in data["log"]],
+            [Cycle.from_data(cycle) for cycle in data["archive"]],
+            data["before"] and Cycle.from_data(data["before"]),
+        )
+
+    def to_data(self, calendar: Calendar) -> dict[str, Any]:
+        return {
+            "options": {
+                key: value for key, value in vars(self.options).items() if value and key != "through"
+            },
+            "log": [vars(intake) for intake in self.log],
+            "archive": [cycle.to_data(calendar) for cycle in self.archive],
+            "before": self.before and self.before.to_data(calendar),
+        }
+
+    def with_cycle(self, cycle: Cycle, calendar: Calendar) -> "Memory":
+        """The first forecast made at a close is the one that stays."""
+        archive = {cycle.made: cycle.for_archive(calendar)} | {each.made: each for each in self.archive}
+        kept = [archive[made] for made in sorted(archive)][-MOST_CYCLES:]
+        while len(kept) > 1 and sum(each.forecast.values.size for each in kept) > MOST_ARCHIVED_FORECASTS:
+            del kept[0]
+        return replace(self, archive=kept, before=cycle)
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Memory":
+        archive = [cycle.renamed(new_names) for cycle in self.archive]
+        return replace(self, archive=archive, before=self.before and self.before.renamed(new_names))
+
+
+def first_memory(history: History, options: ReadOptions) -> Memory:
+    return Memory(options, [Intake.of(history, history)])

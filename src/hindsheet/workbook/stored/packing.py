@@ -1,0 +1,51 @@
+"""Plain data and arrays as a few cells of text. As cells of their own they would outweigh the workbook."""
+
+import json
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+_CELL_LENGTH = 32_000
+_MOST_UNPACKED_BYTES = 1_000_000_000
+_TYPES = ("<f8", "<u2")
+
+
+def pack(data: Any) -> list[str]:
+    """A line of JSON, in which each array points into the bytes that follow. Equal arrays share theirs."""
+    offsets: dict[bytes, int] = {}
+    end = 0
+
+    def refer(array: Any) -> dict[str, Any]:
+        nonlocal end
+        kind = _TYPES[array.dtype.kind == "u"]
+        content = array.astype(kind, copy=False).tobytes()
+        if content not in offsets:
+            offsets[content], end = end, end + len(content)
+        return {"array": [kind, array.shape, offsets[content]]}
+
+    header = json.dumps(data, default=refer, separators=(",", ":")).encode()
+    text = b64encode(zlib.compress(b"".join([header, b"\n", *offsets]), 1)).decode()
+    return [text[at : at + _CELL_LENGTH] for at in range(0, len(text), _CELL_LENGTH)]
+
+
+def unpack(cells: Iterable[str]) -> Any:
+    """Raises ValueError if a cell was changed or lost."""
+    stream = zlib.decompressobj()
+    try:
+        content = stream.decompress(b64decode("".join(cells), validate=True), _MOST_UNPACKED_BYTES)
+    except zlib.error as error:
+        raise ValueError(error) from None
+    if not stream.eof:
+        raise ValueError("The packed text is cut short.")
+    header, _, arrays = content.partition(b"\n")
+
+    def revive(found: dict[str, Any]) -> Any:
+        if list(found) != ["array"] or not isinstance(found["array"], list):
+            return found
+        kind, shape, offset = found["array"]
+        return np.frombuffer(arrays, _TYPES[_TYPES.index(kind)], int(np.prod(shape)), offset).reshape(shape)
+
+    return json.loads(header, object_hook=revive)

@@ -1,0 +1,114 @@
+"""A 16-bit mark of what each cell holds, the same before writing and after any program has saved the file.
+
+0 is an empty cell. The two highest bits tell numbers, text and formulas apart.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from hindsheet.formula.expressions import Source
+from hindsheet.formula.rendering import Place, formulas
+from hindsheet.formula.values import LOGICAL, TEXT, Array, Value, as_text
+from hindsheet.xlsx.package import Area
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.saved import SavedSheet
+
+NUMBER_MARK, TEXT_MARK, FORMULA_MARK = 0x4000, 0x8000, 0xC000
+_HASH_BITS = 0x3FFF
+_NOT_AN_OPERATOR = bytes(set(range(256)) - set(b"+-*/^&<>=("))
+_SPELLED_EITHER_WAY = re.compile(r"E[-+](?=\d)|\(\)|'[^'\"]*'!")
+_DAY_ZERO = datetime(1899, 12, 30)
+
+
+def kind_of(marks: Array) -> Array:
+    kinds: Array = marks & FORMULA_MARK
+    return kinds
+
+
+def rows_of(page: Page) -> int:
+    return max(entry.place.row + (entry.source.rows or 1) for entry in page.entries)
+
+
+def marks_of_page(page: Page, places: Mapping[Source, Place], unmarked: Collection[Source] = ()) -> Array:
+    entries = [entry for entry in page.entries if entry.source not in unmarked]
+    marks = np.zeros(
+        (rows_of(page), max(entry.place.column + entry.source.lanes for entry in entries)), np.uint16
+    )
+    for entry in entries:
+        source, place = entry.source, entry.place
+        block = marks[place.row : place.row + (source.rows or 1), place.column : place.column + source.lanes]
+        if source.formula is None:
+            block[:] = _data_marks(source.data)
+        else:
+            block[:] = _formula_mark(formulas(source.formula, places, place)[0].removeprefix("="))
+    for table in page.tables:
+        row, first = table.place.row, table.place.column
+        marks[row, first : first + len(table.headings)] = list(map(_text_mark, table.headings))
+    for place, words, _ in page.links:
+        marks[place.row, place.column] = _text_mark(words)
+    return marks
+
+
+def marks_of_sheet(sheet: SavedSheet, skipped: Sequence[Area] = ()) -> Array:
+    cells = np.array(sheet.rows, object).reshape(len(sheet.rows), sheet.width)
+    for area in skipped:
+        cells[area.row : area.row + area.rows, area.column : area.column + area.columns] = None
+    marks = np.zeros(cells.shape, np.uint16)
+    for position, formula in sheet.formulas.items():
+        cells[position], marks[position] = None, _formula_mark(formula.text)
+    filled = np.not_equal(cells, None)  # type: ignore[call-overload]
+    values = cells[filled]
+    numeric = np.fromiter((type(value) is float for value in values), bool, len(values))
+    found = np.empty(len(values), np.uint16)
+    found[numeric] = _number_marks(values[numeric].astype(float))
+    found[~numeric] = [
+        _text_mark(each) if type(each) is str else _other_mark(each) for each in values[~numeric]
+    ]
+    marks[filled] = found
+    return marks
+
+
+def _data_marks(data: Value) -> Array:
+    number, tags = data.number[0, :, :, 0], data.tags[0, :, :, 0]
+    marks = np.where(tags == 0, _number_marks(number), 0)
+    if tags.max() >= LOGICAL:
+        words = np.array([0] * TEXT + list(map(_text_mark, data.words)), np.uint16)
+        logicals = np.where(number != 0, _other_mark(True), _other_mark(False))
+        marks = np.where(tags == LOGICAL, logicals, marks | words[tags])
+    return marks
+
+
+def _number_marks(numbers: Array) -> Array:
+    """From about ten digits, as programs save only fifteen. Round numbers lie far from any cut."""
+    bits = (np.ascontiguousarray(numbers + 0.0).view(np.uint64) + np.uint64(0x2A5A5)) >> np.uint64(20)
+    marks: Array = ((bits * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(50)).astype(np.uint16) | NUMBER_MARK
+    return marks
+
+
+@lru_cache(maxsize=1 << 16)
+def _text_mark(text: str) -> int:
+    kept = "".join(text.split())
+    if not kept.isprintable():
+        kept = "".join(filter(str.isprintable, kept))
+    return crc32(kept.encode()) & _HASH_BITS | TEXT_MARK if kept else 0
+
+
+def _other_mark(value: Any) -> int:
+    if isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
+        value = (moment - _DAY_ZERO) / timedelta(days=1)
+    if type(value) in (int, float):
+        return int(_number_marks(np.array([value], float))[0])
+    return _text_mark(as_text(value) if isinstance(value, bool) else repr(value))
+
+
+def _formula_mark(text: str) -> int:
+    """From its operators alone, since each program spells references, functions and numbers its own way."""
+    operators = _SPELLED_EITHER_WAY.sub("", text).encode().translate(None, _NOT_AN_OPERATOR)
+    return crc32(operators) & _HASH_BITS | FORMULA_MARK
