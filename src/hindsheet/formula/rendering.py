@@ -1,9 +1,10 @@
 """Turns expressions into Excel's formula text, once the cells and columns have been given places."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 from hindsheet.formula.expressions import (
     ARRAY_OF_ONE,
@@ -70,15 +71,29 @@ def address(place: Place, rows: int = 1, columns: int = 1) -> str:
     return _prefix(place.sheet) + cells
 
 
+class Template(NamedTuple):
+    """A formula without its "=", as a format string with a field for each row number that moves."""
+
+    text: str
+    first_rows: Sequence[int]
+
+    def texts(self, start: int, stop: int) -> Iterable[str]:
+        """The formula in those rows of its column, counted from 0."""
+        if not self.first_rows:
+            return [self.text.format()] * (stop - start)
+        return map(self.text.format, *(map(str, range(row + start, row + stop)) for row in self.first_rows))
+
+
+def template(expr: Expr, places: Mapping[Source, Place], home: Place, lane: int = 0) -> Template:
+    renderer = _Renderer(places, home, lane)
+    return Template(renderer.text(expr), list(renderer.fields))
+
+
 def formulas(
     expr: Expr, places: Mapping[Source, Place], home: Place, rows: int = 1, lane: int = 0
 ) -> list[str]:
-    """The text of `expr` in each of `rows` cells from `home` down. The tree is walked only once."""
-    renderer = _Renderer(places, home, lane)
-    fill = ("=" + renderer.text(expr)).format
-    if not renderer.first_rows:
-        return [fill()] * rows
-    return list(map(fill, *(range(first, first + rows) for first in renderer.first_rows)))
+    """The text of `expr` in each of `rows` cells from `home` down."""
+    return ["=" + text for text in template(expr, places, home, lane).texts(0, rows)]
 
 
 def _escaped(text: str) -> str:
@@ -96,13 +111,11 @@ def _literal(scalar: float | str) -> tuple[str, int]:
 
 
 class _Renderer:
-    """Writes a format string with a {} for each row number that moves down the column."""
-
     def __init__(self, places: Mapping[Source, Place], home: Place, lane: int) -> None:
         self._places = places
         self._home = home
         self._lane = lane
-        self.first_rows: list[int] = []
+        self.fields: dict[int, str] = {}
 
     def text(self, expr: Expr, binding: int = COMPARISON) -> str:
         """`expr`, in brackets if it binds more loosely than `binding`."""
@@ -140,9 +153,10 @@ class _Renderer:
                 return self._whole(expr.column)
             case Across():
                 place = self._place(expr.column)
-                self.first_rows += [place.row + 1] * 2
                 ends = (column_letters(place.column + lane) for lane in (0, expr.size - 1))
-                return self._sheet(place) + ":".join(f"${letters}{{}}" for letters in ends)
+                return self._sheet(place) + ":".join(
+                    f"${letters}{self._moving(place.row)}" for letters in ends
+                )
             case Stretch():
                 whole = self._whole(expr.column)
                 return f"INDEX({whole},{self.text(expr.first)}):INDEX({whole},{self.text(expr.last)})"
@@ -153,6 +167,9 @@ class _Renderer:
             case Span():
                 return self._span([self._place(cell) for cell in expr.cells])
         raise TypeError(f"{type(expr).__name__} cannot be rendered.")
+
+    def _moving(self, first_row: int) -> str:
+        return self.fields.setdefault(first_row + 1, f"{{{len(self.fields)}}}")
 
     def _place(self, source: Source) -> Place:
         if isinstance(source, Part):
@@ -178,8 +195,7 @@ class _Renderer:
         place = self._place(column)
         if _is_structured(place) and place.table == self._home.table and not rows_above:
             return f"{place.table}[[#This Row],[{place.heading}]]"
-        self.first_rows.append(place.row + 1 - rows_above)
-        return f"{self._sheet(place)}{self._letters(column)}{{}}"
+        return f"{self._sheet(place)}{self._letters(column)}{self._moving(place.row - rows_above)}"
 
     def _whole(self, column: Column) -> str:
         place = self._place(column)

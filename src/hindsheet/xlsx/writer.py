@@ -1,39 +1,29 @@
 """Writes described pages through XlsxWriter, each formula with its true value stored beside it."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from datetime import datetime
 from functools import cache
-from io import BytesIO
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError, FileSizeError
-
-from hindsheet.errors import InputError, OutputError
+from hindsheet.cores import in_parallel
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Kind
-from hindsheet.formula.rendering import Place, address, formulas
+from hindsheet.formula.rendering import Place, address, formulas, template
+from hindsheet.formula.values import EMPTY, Value
 from hindsheet.xlsx import validations
-from hindsheet.xlsx.array_columns import mark_array_columns
+from hindsheet.xlsx.archive import Archive
 from hindsheet.xlsx.charts import ChartMaker
 from hindsheet.xlsx.page import THIS_CELL, Entry, Highlight, Page, Role, Table
 from hindsheet.xlsx.printing import POINTS_PER_PIXEL, ROW_POINTS, column_pixels, set_up_printing
+from hindsheet.xlsx.sheet import Sheet
 from hindsheet.xlsx.theme import Theme
 
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
+_CELLS_WORTH_WORKERS = 50_000
 # A fixed date, so that the same input gives the same bytes.
 _CREATED = datetime(2000, 1, 1)
-
-
-class _StoredText(str):
-    """Equals nothing, or XlsxWriter would store "" as no value at all and "#N/A" as an error."""
-
-    __hash__ = str.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return False
 
 
 def write_book(
@@ -43,27 +33,36 @@ def write_book(
     title: str,
     progress: Callable[[str, int, int], None],
 ) -> bytes:
-    file = BytesIO()
-    try:
-        with TemporaryDirectory(prefix="hindsheet-") as scratch, warnings.catch_warnings():
-            # XlsxWriter only warns, and leaves the object out.
-            warnings.filterwarnings("error", module="xlsxwriter")
-            book = xlsxwriter.Workbook(file, {"tmpdir": scratch})
-            book.set_properties({"title": title, "created": _CREATED})
-            writer = _Writer(book, theme, pages, evaluation)
-            for done, page in enumerate(pages):
-                progress("Writing sheets", done, len(pages))
-                writer.write(page)
-            progress("Saving", 0, 1)
-            book.close()
-    except (OSError, FileCreateError) as error:
-        raise OutputError(f"Could not write to the temporary folder: {error}") from error
-    except FileSizeError as error:
-        raise InputError(
-            "A sheet would pass the 2 GB that a plain xlsx file can hold. Split the input."
-        ) from error
-    mark_array_columns(file, writer.array_formulas)
-    return file.getvalue()
+    with warnings.catch_warnings():
+        # XlsxWriter only warns, and leaves the object out.
+        warnings.filterwarnings("error", module="xlsxwriter")
+        book = Archive()
+        book.set_properties({"title": title, "created": _CREATED})
+        writer = _Writer(book, theme, pages, evaluation)
+        for done, page in enumerate(pages):
+            progress("Laying out sheets", done, len(pages))
+            writer.write(page)
+        with closing(_band_texts(book.worksheets(), progress)) as texts:
+            for sheet in book.worksheets():
+                sheet.number_formats()
+                sheet.band_texts = texts
+            return book.content()
+
+
+def _band_texts(
+    sheets: Sequence[Sheet], progress: Callable[[str, int, int], None]
+) -> Generator[str, None, None]:
+    bands = [(sheet, band) for sheet in sheets for band in sheet.bands()]
+
+    def text(at: int) -> str:
+        sheet, band = bands[at]
+        return sheet.band_text(band)
+
+    jobs, is_small = range(len(bands)), sum(sheet.size for sheet in sheets) < _CELLS_WORTH_WORKERS
+    with closing((text(at) for at in jobs) if is_small else in_parallel(text, jobs)) as texts:
+        for done, written in enumerate(texts):
+            progress("Writing sheets", done, len(bands))
+            yield written
 
 
 def _accepted(status: int | None) -> None:
@@ -79,13 +78,12 @@ class _Writer:
             raise ValueError("A cell or column has been given a home on two sheets.")
         self._charts = ChartMaker(book, theme, self._places, evaluation)
         self._format = cache(self._new_format)
-        self.array_formulas: dict[str, list[int]] = {}
 
     def _new_format(self, role: Role, kind: Kind) -> Any:
         return self._book.add_format(self._theme.look(role, kind))
 
     def write(self, page: Page) -> None:
-        sheet = self._book.add_worksheet(page.name)
+        sheet = self._book.add_worksheet(page.name, Sheet)
         self._set_up(sheet, page)
         for table in page.tables:
             self._table(sheet, table)
@@ -129,7 +127,7 @@ class _Writer:
             if column.formula is not None:
                 columns[position]["formula"] = formulas(column.formula, self._places, self._places[column])[0]
                 if column.formula.needs_array_entry:
-                    self.array_formulas.setdefault(table.name, []).append(position)
+                    self._book.array_columns.setdefault(table.name, []).append(position)
         options = {"name": table.name, "columns": columns, "style": None, "autofilter": table.filtered}
         _accepted(sheet.add_table(*_corners(table.place, table.rows + 1, len(columns)), options))
 
@@ -138,21 +136,16 @@ class _Writer:
         look = self._format(entry.role, source.kind)
         if entry.span > 1:
             _accepted(sheet.merge_range(*_corners(place, 1, entry.span), "", look))
-        cells = self._evaluation.value(source)
-        for lane in range(source.lanes):
-            values = cells.lane(lane)
-            column = place.column + lane
-            if source.formula is None:
-                _write_constants(sheet, place.row, column, values, look)
-                continue
-            texts = formulas(source.formula, self._places, place, len(values), lane)
-            stored = map(_stored, values) if entry.stored else [""] * len(values)
-            is_array = source.formula.needs_array_entry
-            for row, (text, value) in enumerate(zip(texts, stored, strict=True), place.row):
-                if is_array:
-                    _accepted(sheet.write_array_formula(row, column, row, column, text, look, value))
-                else:
-                    _accepted(sheet.write_formula(row, column, text, look, value))
+        cells, formula = self._evaluation.value(source), source.formula
+        if not entry.stored:
+            cells = Value(cells.number, EMPTY.tag)
+        templates = (
+            []
+            if formula is None
+            else [template(formula, self._places, place, lane) for lane in range(source.lanes)]
+        )
+        is_array = formula is not None and formula.needs_array_entry
+        sheet.put(place.row, place.column, cells, look, templates, is_array)
 
     def _highlight(self, sheet: Any, highlight: Highlight) -> None:
         place = highlight.place
@@ -165,20 +158,3 @@ class _Writer:
 
 def _corners(place: Place, rows: int, columns: int) -> tuple[int, int, int, int]:
     return place.row, place.column, place.row + rows - 1, place.column + columns - 1
-
-
-def _stored(value: Any) -> Any:
-    if type(value) is str:
-        return _StoredText(value)
-    return value if value == value else "#N/A"
-
-
-def _write_constants(sheet: Any, top: int, column: int, values: list[Any], look: Any) -> None:
-    """By type, since `write` would turn users' text into formulas and links."""
-    writers = {float: sheet.write_number, str: sheet.write_string, bool: sheet.write_boolean}
-    for row, value in enumerate(values, top):
-        if value is not None and value != "":
-            if status := writers[type(value)](row, column, value, look):
-                _accepted(status)
-        else:
-            sheet.write_blank(row, column, None, look)

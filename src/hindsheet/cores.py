@@ -1,0 +1,78 @@
+"""Spreads independent jobs over the machine's cores."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, TypeVar
+
+MOST_WORKERS = 4
+_Job, _Result = TypeVar("_Job"), TypeVar("_Result")
+_work: Callable[[Any], Any]
+"""Set only in a forked worker."""
+
+
+def workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(MOST_WORKERS, cores or 1)
+
+
+def in_parallel(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], *, threads_help: bool = False
+) -> Generator[_Result, None, None]:
+    """The results, in order. `work` must change nothing outside itself, as it may run in another process.
+
+    Close the generator to stop early. Threads help only work that is mostly numpy's.
+    """
+    count = min(workers(), len(jobs))
+    if count < 2 or not (threads_help or _can_fork()):
+        yield from map(work, jobs)
+        return
+    from concurrent import futures
+
+    pool: futures.Executor
+    if _can_fork():
+        from multiprocessing import get_context
+
+        pool, work = futures.ProcessPoolExecutor(count, get_context("fork"), _become_worker, (work,)), _do
+    else:
+        pool = futures.ThreadPoolExecutor(count)
+    try:
+        with warnings.catch_warnings():
+            # Python also counts the idle threads of numpy's and pandas' libraries, which prepare for a fork.
+            warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
+            results = pool.map(work, jobs)
+        yield from results
+    except futures.BrokenExecutor:
+        raise MemoryError("The system stopped a worker, as it does when memory runs out.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _can_fork() -> bool:
+    """A fork shares the model without copying it, but is safe only on Linux with no other thread running."""
+    from multiprocessing import parent_process
+
+    return sys.platform == "linux" and threading.active_count() == 1 and parent_process() is None
+
+
+def _become_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    # Ctrl-C reaches every process, and only the parent should answer it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+    os._exit(1)
+
+
+def _do(job: Any) -> Any:
+    return _work(job)

@@ -1,0 +1,83 @@
+"""Zips each part as XlsxWriter writes it, so that none waits in a temporary folder or whole in memory."""
+
+import re
+from collections.abc import Mapping, Sequence
+from io import BytesIO, StringIO
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import xlsxwriter
+from xlsxwriter.packager import Packager
+
+_LEVEL = 3
+"""About twice as fast as zlib's usual 6, for a file a tenth larger."""
+_TABLE_NAME = re.compile(r'displayName="(\w+)"')
+_COLUMN = "<tableColumn "
+
+
+class Archive(xlsxwriter.Workbook):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(BytesIO(), {"in_memory": True})
+        self.array_columns: dict[str, list[int]] = {}
+        """By table, the positions of the columns that hold array formulas."""
+        self._file = BytesIO()
+
+    def content(self) -> bytes:
+        self.close()
+        return self._file.getvalue()
+
+    def _get_packager(self) -> Any:
+        return _Packager(self._file, self.array_columns)
+
+
+class _Part(StringIO):
+    def __init__(self, archive: ZipFile, name: str) -> None:
+        super().__init__()
+        self.name = name
+        self.zipped = archive.open(name, "w")
+
+    def flush(self) -> None:
+        self.zipped.write(self.getvalue().encode())
+        self.seek(0)
+        self.truncate()
+
+
+class _Packager(Packager):  # type: ignore[misc]
+    def __init__(self, file: BytesIO, array_columns: Mapping[str, Sequence[int]]) -> None:
+        super().__init__()
+        self._archive = ZipFile(file, "w", ZIP_DEFLATED, compresslevel=_LEVEL)
+        self._array_columns = array_columns
+        self._part: _Part | None = None
+
+    def _create_package(self) -> list[Any]:
+        """Leaves XlsxWriter nothing to zip."""
+        with self._archive:
+            try:
+                super()._create_package()
+            finally:
+                self._finish_part()
+        return []
+
+    def _filename(self, xml_filename: str) -> _Part:
+        self._finish_part()
+        self._part = _Part(self._archive, xml_filename)
+        return self._part
+
+    def _finish_part(self) -> None:
+        part, self._part = self._part, None
+        if part is not None:
+            with part.zipped:
+                text = part.getvalue()
+                part.zipped.write(
+                    (self._marked(text) if part.name.startswith("xl/tables/") else text).encode()
+                )
+
+    def _marked(self, table: str) -> str:
+        """Marks a table's array columns as Excel itself does, which XlsxWriter has no option for."""
+        head, *parts = table.split(_COLUMN)
+        for name in _TABLE_NAME.findall(head):
+            for position in self._array_columns.get(name, ()):
+                parts[position] = parts[position].replace(
+                    "<calculatedColumnFormula>", '<calculatedColumnFormula array="1">'
+                )
+        return _COLUMN.join([head, *parts])

@@ -1,0 +1,100 @@
+"""The quick way into XlsxWriter gives the file that its public calls give, on any number of cores."""
+
+import os
+import sys
+import threading
+from io import BytesIO
+from zipfile import ZipFile
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+from hindsheet import cores, templates
+from hindsheet.formula.evaluation import Evaluation
+from hindsheet.formula.expressions import Cell, Column, Frame
+from hindsheet.formula.functions import IF, ISNUMBER, JOIN, SUM
+from hindsheet.formula.rendering import Template
+from hindsheet.formula.values import from_scalars
+from hindsheet.portfolio.batch import quietly
+from hindsheet.xlsx import sheet as sheets
+from hindsheet.xlsx import writer
+from hindsheet.xlsx.archive import Archive
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.theme import Theme
+
+CELLS = [1.5, "a<b & c", None, True, -2e-20, "_x000D_\x01"] * 9
+RESULTS = [0.1 + 0.2, "x>y", False, float("nan"), 7.0, "_x0001_\x02"] * 9
+
+
+def parts(content):
+    with ZipFile(BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name != "docProps/core.xml"}
+
+
+def test_the_file_equals_xlsxwriters_own(monkeypatch):
+    monkeypatch.setattr(sheets, "CELLS_PER_BAND", 10)
+    stock = xlsxwriter.Workbook(file := BytesIO(), {"in_memory": True})
+    sheet, look = stock.add_worksheet(), stock.add_format({"bold": True})
+    sheet.set_row(20, 30)
+    for row, (cell, result) in enumerate(zip(CELLS, RESULTS, strict=True), 3):
+        stored = result if result == result else "#N/A"
+        sheet.write(row, 1, cell, look)
+        sheet.write_formula(row, 2, f'=B{row + 1}<"&"', look, stored)
+        sheet.write_array_formula(row, 4, row, 4, "=SUM(B4:B9*2)", look, stored)
+    stock.close()
+
+    ours = Archive()
+    sheet, look = ours.add_worksheet(None, sheets.Sheet), ours.add_format({"bold": True})
+    sheet.set_row(20, 30)
+    cells, results = (from_scalars(each, (1, -1, 1, 1)) for each in (CELLS, RESULTS))
+    sheet.put(3, 1, cells, look, [], False)
+    sheet.put(3, 2, results, look, [Template('B{0}<"&"', [4])], False)
+    sheet.put(3, 4, results, look, [Template("SUM(B4:B9*2)", [])], True)
+    sheet.band_texts = map(sheet.band_text, sheet.bands())
+    assert len(sheet.bands()) > 2
+    assert parts(ours.content()) == parts(file.getvalue())
+
+
+def written(*sources):
+    page, settings = Page("Cases"), templates.combine()
+    for at, source in enumerate(sources):
+        page.put(source, 4, 4 * at)
+    return writer.write_book([page], Theme(settings.font, settings.colours, 2), Evaluation(), "", quietly)
+
+
+def test_a_function_name_in_quotes_stays_as_it_is():
+    book = openpyxl.load_workbook(BytesIO(written(Cell("", JOIN("FILTER(oil) A1:.B2", "!"), "text"))))
+    assert book["Cases"]["A5"].value == '="FILTER(oil) A1:.B2"&"!"'
+
+
+def test_workers_write_the_same_bytes(monkeypatch):
+    typed, rates = Column(Frame(len(CELLS)), "", CELLS), Cell("", [1, 2, 3])
+    grid = Column(typed.frame, "", IF(ISNUMBER(typed), typed * rates, typed), lanes=3)
+    sources = typed, rates, grid, Cell("", SUM(rates.across * 2))
+    monkeypatch.setattr(sheets, "CELLS_PER_BAND", 10)
+    alone = written(*sources)
+    monkeypatch.setattr(writer, "_CELLS_WORTH_WORKERS", 0)
+    monkeypatch.setattr(cores, "workers", lambda: 2)
+    assert written(*sources) == alone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
+def test_a_worker_that_dies_is_reported_as_out_of_memory(monkeypatch):
+    monkeypatch.setattr(cores, "workers", lambda: 2)
+    monkeypatch.setattr(cores, "_can_fork", lambda: True)
+    assert list(cores.in_parallel(lambda job: job * 2, range(9))) == list(range(0, 18, 2))
+    with pytest.raises(ZeroDivisionError):
+        list(cores.in_parallel(lambda job: 1 / job, range(9)))
+    with pytest.raises(MemoryError):
+        list(cores.in_parallel(os._exit, [1, 1]))
+
+
+def test_a_program_with_threads_of_its_own_is_never_forked(monkeypatch):
+    monkeypatch.setattr(cores, "workers", lambda: 2)
+    seen = []
+    jobs = cores.in_parallel(lambda _: os.getpid(), range(4), threads_help=True)
+    thread = threading.Thread(target=lambda: seen.extend(jobs))
+    thread.start()
+    thread.join()
+    assert seen == [os.getpid()] * 4
