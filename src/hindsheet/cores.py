@@ -63,6 +63,7 @@ def _become_worker(work: Callable[[Any], Any]) -> None:
     _work = work
     # Ctrl-C reaches every process, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
