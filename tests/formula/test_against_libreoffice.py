@@ -136,7 +136,7 @@ FAILED = "failed"
 @pytest.fixture(scope="module")
 def outcomes(libreoffice, tmp_path_factory):
     """Each case's value here and in LibreOffice. Errors are all one kind, so both sides catch them."""
-    page = Page("Cases")
+    page = Page("Cases", widths={0: 9})
     for row, cell in enumerate([*SCALARS.values(), *DATES, WEIGHTS]):
         page.put(cell, row, 30)
     for column, source in enumerate(

@@ -57,7 +57,7 @@ def test_the_file_equals_xlsxwriters_own(monkeypatch):
 
 
 def written(*sources):
-    page, settings = Page("Cases"), templates.combine()
+    page, settings = Page("Cases", widths={0: 9}), templates.combine()
     for at, source in enumerate(sources):
         page.put(source, 4, 4 * at)
     return writer.write_book([page], Theme(settings.font, settings.colours, 2), Evaluation(), "", quietly)

@@ -1,21 +1,23 @@
 """Evaluates expressions for any number of series, a slice at a time so that memory stays bounded."""
 
-import os
+import math
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 
+from hindsheet.cores import in_parallel, workers
 from hindsheet.formula.evaluation import Evaluation, per_series
 from hindsheet.formula.expressions import Source
+from hindsheet.formula.footprint import footprint
 from hindsheet.formula.values import Array, Value, from_scalars
 from hindsheet.model.shape import Shape
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
-_CELLS_PER_SLICE = 1_000_000
-_MOST_THREADS = 4
+_KEPT_PER_SLICE, _WIDEST_PER_SLICE = 32_000_000, 8_000_000
+_CELLS_WORTH_WORKERS = 8_000_000
 
 
 def quietly(_task: str, _done: int, _total: int) -> None:
@@ -37,8 +39,7 @@ def evaluate_all(
     """
     sources = list(wanted)
     count = max(map(len, given.values()))
-    widest = max(4 * shape.rows, shape.window_rows * max(shape.season, shape.test_rows, shape.horizon))
-    step = max(1, _CELLS_PER_SLICE // widest)
+    step = _series_per_slice(count, given, sources)
 
     def evaluate(start: int) -> list[Array]:
         rows = slice(start, start + step)
@@ -47,13 +48,23 @@ def evaluate_all(
         )
         return [(evaluation.scalars if s.kind == "text" else evaluation.numbers)(s).copy() for s in sources]
 
-    slices = []
-    # numpy lets go of the interpreter lock, so threads use the other cores.
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-    try:
-        for done in pool.map(evaluate, range(0, count, step)):
-            slices.append(done)
-            progress("Backtesting", min(count, len(slices) * step), count)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return {source: np.concatenate(parts) for source, *parts in zip(sources, *slices, strict=True)}
+    results: list[Array] = []
+    starts = range(0, count, step)
+    with closing(in_parallel(evaluate, starts, threads_help=True)) as slices:
+        for start, parts in zip(starts, slices, strict=True):
+            results = results or [np.empty((count, *part.shape[1:]), part.dtype) for part in parts]
+            for result, part in zip(results, parts, strict=True):
+                result[start : start + step] = part
+            progress("Backtesting", min(count, start + step), count)
+    return dict(zip(sources, results, strict=True))
+
+
+def _series_per_slice(count: int, given: Mapping[Source, Array], wanted: list[Source]) -> int:
+    """As many as memory allows, in slices of one size that keep every worker busy."""
+    if count == 1:
+        return 1
+    kept, widest = footprint(wanted, given, [source for source, array in given.items() if len(array) > 1])
+    slices = math.ceil(count / max(1, min(_KEPT_PER_SLICE // kept, _WIDEST_PER_SLICE // widest)))
+    if slices > 1 or count * kept > _CELLS_WORTH_WORKERS:
+        slices += -slices % workers()
+    return math.ceil(count / slices)

@@ -42,8 +42,9 @@ def write_book(
         for done, page in enumerate(pages):
             progress("Laying out sheets", done, len(pages))
             writer.write(page)
-        with closing(_band_texts(book.worksheets(), progress)) as texts:
-            for sheet in book.worksheets():
+        sheets = [sheet for sheet in book.worksheets() if isinstance(sheet, Sheet)]
+        with closing(_band_texts(sheets, progress)) as texts:
+            for sheet in sheets:
                 sheet.number_formats()
                 sheet.band_texts = texts
             return book.content()
