@@ -79,3 +79,22 @@ def test_series_keep_their_own_dates_only_if_they_start_together_and_most_stop_e
     frame = long_frame({f"s{at}": seasonal(length, at) for at, length in enumerate(lengths)})
     first = hindsheet.backtest(frame, gaps="missing").forecast.groupby("series")["date"].first()
     assert (len(first), first.nunique()) == (34, starts)
+
+
+def test_one_loss_that_outweighs_everything_else_lifts_the_floor(template):
+    values = [*[5] * 20, -500, *[5] * 3]
+    assert run(values, template=template(LINE)).forecast["forecast"].max() < 0
+
+
+def test_noisy_steps_are_seldom_adjusted_and_never_by_much(template):
+    random = np.random.default_rng(0)
+    frame = long_frame(
+        {f"s{n}": 100 + random.normal(size=48) + 10 * (np.arange(48) >= 36) for n in range(200)}
+    )
+    plain, adjusted = (
+        hindsheet.backtest(frame, methods="Baseline", template=template("effects = false", setting)).forecast
+        for setting in ("", "bias_adjustment = true")
+    )
+    moved = (adjusted["forecast"] - plain["forecast"]).abs()
+    assert (moved > 0).mean() < 0.25
+    assert moved.max() < 1

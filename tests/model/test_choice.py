@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.books import Book, built
 from support.histories import facts, run, seasonal
 
 PLAIN = "effects = false"
@@ -104,3 +105,27 @@ def test_blend_turns_to_fading_at_the_same_interval(template, zeros, sparse):
     values[[1, 4, 8, 11, 17][:zeros]] = 0
     shown = run(values, methods=["Blend", "Fading"], template=template(PLAIN)).forecast
     assert shown["Blend"].equals(shown["Fading"]) == sparse
+
+
+def test_sparse_demand_does_not_lean_even_on_a_perfect_winner(template):
+    result = run([0, 0, 6, 0, 0, 0, 0, 0, 3, 0, 0, 0] * 3, template=template(PLAIN))
+    assert mean_miss(result, facts(result)["recommended"]) == 0
+    assert result.forecast["forecast"].equals(result.forecast["Fading"])
+
+
+@pytest.mark.parametrize("values", [[0] * 15 + [4, 0, 0], [0.001, 90, 0.001, 0.001, 0.001] * 4])
+def test_a_lone_demand_and_stand_ins_for_zero_are_sparse(template, values):
+    shown = run(values, methods=["Blend", "Fading"], template=template(PLAIN)).forecast
+    assert shown["Blend"].equals(shown["Fading"])
+
+
+def test_growth_needs_nearly_every_actual_above_zero(template):
+    assert run([5, 6, 0, 7, 8, 9] * 3, template=template(PLAIN)).forecast["Growth"].isna().all()
+
+
+def test_the_weights_in_the_workbook(tmp_path):
+    book = Book(built(run(range(100, 460, 10)), tmp_path / "out.xlsx"))
+    weights = {row[0]: row[1] for row in book.workbook["Fit_Range"].values}
+    assert [weights[f"Weight of {name} (%)"] for name in ("Blend", "Linear", "ETS")] == pytest.approx(
+        [25, 75, 0]
+    )

@@ -127,3 +127,7 @@ def test_all_zero_test_actuals_have_no_percentage_error(metric):
 )
 def test_quality_bands(forecast, band):
     assert facts(run([forecast] * 6 + [100] * 3))["quality"] == band
+
+
+def test_rounding_in_training_is_no_scale_for_mase():
+    assert facts(run([0.3, 0.1 + 0.2] * 3 + [1] * 3))["scores"]["Baseline"]["MASE"] is None

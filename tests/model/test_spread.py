@@ -91,3 +91,25 @@ def test_ranges_cover_about_four_fifths_of_simulated_months_and_years(length, wa
     low, high = totals(result, length + 1, length + 12)
     assert 0.75 < ((shown["low"] <= months) & (months <= shown["high"])).mean() < 0.9
     assert 0.72 < ((low <= years) & (years <= high)).mean() < 0.9
+
+
+def test_a_total_is_never_below_its_periods_floors():
+    low, _ = totals(run([0, 0, 0, 9, 0, 0, 0] * 5), 36, 38)
+    assert low[0] == 0
+
+
+def test_with_no_noise_the_range_is_the_disagreement_among_blends_members(template):
+    shown = run(100 * 1.1 ** np.arange(20), "yearly", template=template("effects = false")).forecast
+    apart = shown[["ETS", "Theta", "Damped", "Growth"]].sub(shown["Blend"], axis=0)
+    np.testing.assert_allclose(
+        shown["high"] - shown["forecast"], MULTIPLE * np.sqrt((apart**2).sum(axis=1) / 3), 1e-5
+    )
+
+
+def test_a_season_from_few_years_does_not_flatter_the_range(template):
+    """Two years of indices absorb half the noise, which comes back in the third."""
+    values = np.array([seasonal(36, seed) for seed in range(300)])
+    frame = long_frame({f"s{at:03}": row[:24] for at, row in enumerate(values)})
+    shown = hindsheet.backtest(frame, methods="Theta", template=template("effects = false")).forecast
+    outcomes = values[:, 24:].ravel()
+    assert 0.75 < ((shown["low"] <= outcomes) & (outcomes <= shown["high"])).mean() < 0.92
