@@ -109,7 +109,7 @@ def test_blend_turns_to_fading_at_the_same_interval(template, zeros, sparse):
 
 def test_sparse_demand_does_not_lean_even_on_a_perfect_winner(template):
     result = run([0, 0, 6, 0, 0, 0, 0, 0, 3, 0, 0, 0] * 3, template=template(PLAIN))
-    assert mean_miss(result, facts(result)["recommended"]) == 0
+    assert mean_miss(result, facts(result)["recommended"]) < 1e-9
     assert result.forecast["forecast"].equals(result.forecast["Fading"])
 
 

@@ -130,4 +130,4 @@ def test_quality_bands(forecast, band):
 
 
 def test_rounding_in_training_is_no_scale_for_mase():
-    assert facts(run([0.3, 0.1 + 0.2] * 3 + [1] * 3))["scores"]["Baseline"]["MASE"] is None
+    assert facts(run([1e6, 1e6 + 1e-5] * 3 + [2e6] * 3))["scores"]["Baseline"]["MASE"] is None

@@ -17,6 +17,7 @@ from hindsheet.formula.functions import (
     MEDIAN,
     MIN,
     NOT,
+    OR,
     SQRT,
     SUM,
     SUMSQ,
@@ -124,7 +125,12 @@ class Spread:
         most = work.cell("Most that one test can multiply the errors by", 2, "ratio")
         rounding = backtest.series.tie * IF(self._is_relative, 1, backtest.series.size)
         ratio = MIN(most, AVERAGE(where_known(missed.all, missed.all / expected.all)))
-        shown = IF(MAX(expected.all) > rounding, IFERROR(ratio, 1), 1)
+        tells = MAX(expected.all) > rounding
+        now, then = self._train.effects.season, backtest.fit.training.effects.season
+        if now and then:
+            # A test that was too early to see the season says little of a forecast that has it.
+            tells = AND(tells, OR(then.is_on, NOT(now.is_on)))
+        shown = IF(tells, IFERROR(ratio, 1), 1)
         return work.cell("Stretch: halfway to the test's errors", (1 + shown) / 2, "ratio")
 
     def _scale(self, forecast: Column) -> Expr:
