@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hindsheet import templates
+from hindsheet.adjustments.records import Adjustments
 from hindsheet.delivery import Delivery
 from hindsheet.errors import InputError
 from hindsheet.output import PathLike, Target
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress, quietly
+from hindsheet.portfolio.requests import Requests
 from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
 from hindsheet.reading.limits import check_xlsx
 from hindsheet.result import Result
@@ -47,6 +49,9 @@ def backtest(
     through: str | None = None,
     driver: Names = None,
     encoding: str | None = None,
+    events: "PathLike | DataFrame | None" = None,
+    overrides: "PathLike | DataFrame | None" = None,
+    holidays: str | None = None,
     holdout: int | str | None = None,
     horizon: int | str | None = None,
     methods: Names = None,
@@ -78,18 +83,19 @@ def backtest(
         _listed(driver),
         encoding,
     )
+    requests = Requests(events, overrides, holidays)
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path and sheet is None and is_own_workbook(path):
         from hindsheet.workbook.stored.cycles import rebuilt
 
-        analysis, memory = rebuilt(path, options, layers, progress)
+        analysis, memory = rebuilt(path, options, layers, requests, progress)
         return Result(analysis, memory=memory)
     history = read(source, options)
     settings = templates.combine(*layers)
     unit = settings.unit or one_line(history.unit)[: templates.LONGEST_UNIT]
-    return Result(
-        Analysis(history, replace(settings, unit=unit), progress), path, first_memory(history, options)
-    )
+    adjustments = requests.added_to(Adjustments(), history)
+    analysis = Analysis(history, replace(settings, unit=unit), progress, adjustments=adjustments)
+    return Result(analysis, path, first_memory(history, options))
 
 
 def update(
@@ -99,6 +105,9 @@ def update(
     *,
     through: str | None = None,
     restated: bool = False,
+    events: "PathLike | DataFrame | None" = None,
+    overrides: "PathLike | DataFrame | None" = None,
+    holidays: str | None = None,
     forecast_csv: PathLike | None = None,
     force: bool = False,
     progress: Progress = quietly,
@@ -108,8 +117,11 @@ def update(
 
     export = Path(source) if isinstance(source, str | os.PathLike) else None
     upload = None if forecast_csv is None else Path(forecast_csv)
-    delivery = Delivery.of_update(Path(book), export, Path(output or book), upload, force=force)
-    analysis, memory = updated(Path(book), source, through, restated, progress)
+    inputs = [Path(each) for each in (source, events, overrides) if isinstance(each, str | os.PathLike)]
+    delivery = Delivery.of_update(Path(book), inputs, Path(output or book), upload, force=force)
+    analysis, memory = updated(
+        Path(book), source, through, restated, Requests(events, overrides, holidays), progress
+    )
     result = Result(analysis, export, memory)
     delivery.write(result)
     return result

@@ -26,6 +26,13 @@ _output = click.option("-o", "--output", type=_PATH, metavar="OUT.xlsx", help="T
 _compare = click.option(
     "--compare", multiple=True, metavar="COL", help="A forecast of your own to score. Repeatable."
 )
+_events = click.option("--events", type=_PATH, metavar="FILE", help="Events: Series, From, To, Event, Kind.")
+_overrides = click.option(
+    "--overrides", type=_PATH, metavar="FILE", help="Overrides: Series, From, To, Change, Amount, Reason."
+)
+_holidays = click.option(
+    "--holidays", metavar="CODE", help="Learn a country's holidays, such as DE or US-CA."
+)
 _unit = click.option("--unit", metavar="TEXT", help="The unit to show, such as $ or units.")
 _template = click.option("--template", metavar="NAME|FILE", help="default, classic, demand, or a TOML file.")
 _force = click.option("--force", is_flag=True, help="Replace an existing file.")
@@ -55,6 +62,9 @@ def app() -> None:
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart. Repeatable.")
 @_compare
 @click.option("--driver", multiple=True, metavar="COL", help="A flag or amount known in advance. Repeatable.")
+@_events
+@_overrides
+@_holidays
 @click.option("--encoding", metavar="NAME", help="The encoding of a text file, such as cp1250.")
 @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
 @click.option("--freq", metavar="F", help=f"Sum to {_FREQUENCIES} periods.")
@@ -79,7 +89,8 @@ def build(
         from hindsheet.api import backtest
         from hindsheet.delivery import Delivery
 
-        delivery = Delivery.of_build(source, output, forecast_csv, force=force)
+        lists = [path for flag in ("events", "overrides") if (path := options[flag])]
+        delivery = Delivery.of_build(source, output, forecast_csv, lists, force=force)
         with _progress_bar() as progress:
             result = backtest(source, progress=progress, **options)
             delivery.write(result)
@@ -91,6 +102,9 @@ def build(
 @click.argument("export", type=_PATH, required=False)
 @_output
 @_through
+@_events
+@_overrides
+@_holidays
 @click.option("--restated", is_flag=True, help="Accept an export that differs from most of the actuals.")
 @_forecast_csv
 @_force

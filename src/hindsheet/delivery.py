@@ -19,20 +19,22 @@ class Delivery:
         self._workbook, self._upload = workbook, upload
 
     @classmethod
-    def of_build(cls, source: Path, output: Path, upload: Path | None, *, force: bool) -> Self:
+    def of_build(
+        cls, source: Path, output: Path, upload: Path | None, lists: list[Path], *, force: bool
+    ) -> Self:
+        """`lists` are the files of events and overrides."""
         # Only a workbook of our own may be replaced by its rebuild, which carries its inputs over.
-        inputs = [] if is_own_workbook(source) else [source]
+        inputs = lists if is_own_workbook(source) else [source, *lists]
         return cls(
             Destination(output, force=force, suffix=".xlsx", inputs=inputs),
-            upload and Destination(upload, force=force, inputs=[source]),
+            upload and Destination(upload, force=force, inputs=[source, *lists]),
         )
 
     @classmethod
     def of_update(
-        cls, book: Path, export: Path | None, output: Path, upload: Path | None, *, force: bool
+        cls, book: Path, exports: list[Path], output: Path, upload: Path | None, *, force: bool
     ) -> Self:
         """The same command is run each month, so it replaces last month's files and keeps them."""
-        exports = [export] if export else []
         in_place = output.resolve() == book.resolve()
         workbook = Destination(output, force=force or in_place, suffix=".xlsx", inputs=exports)
         if upload is None:

@@ -77,10 +77,11 @@ class Result:
 
     @cached_property
     def forecast(self) -> "DataFrame":
-        """series, date, forecast, low, high, and each method's forward forecast."""
+        """series, date, forecast, low, high, statistical, and each method's forward forecast."""
         long, outlook = long_forecast(self._analysis), self._analysis.model.outlook
         chosen = {
-            column.label.lower(): long.of(column) for column in (outlook.forecast, outlook.low, outlook.high)
+            column.label.lower(): long.of(column)
+            for column in (outlook.forecast, outlook.low, outlook.high, outlook.statistical)
         }
         methods = {column.label: long.of(column) for column in outlook.methods}
         return _frame({"series": self._names[long.series], "date": long.dates} | chosen | methods)

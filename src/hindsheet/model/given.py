@@ -49,7 +49,7 @@ class Overrides:
     last: Column
     """Period numbers, or 0 in a row that is empty or bad."""
     change: Column
-    """The change's place in CHANGES, from 1, or 0 where `first` is."""
+    """The change's place in CHANGES, from 1."""
     amount: Column
     """As typed: 10 for ten per cent. It is 0 where `first` is."""
 

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from hindsheet.adjustments.records import Adjustments
 from hindsheet.errors import InputError
-from hindsheet.formula.expressions import Cell, Source
+from hindsheet.formula.expressions import Cell, Column, Source
 from hindsheet.formula.functions import OR
 from hindsheet.formula.values import Array
 from hindsheet.model.given import Given, unfilled
@@ -24,6 +25,7 @@ from hindsheet.model.shape import FREQUENCIES, Shape
 from hindsheet.model.timeline import Timeline
 from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
 from hindsheet.portfolio.dates import portfolio_last
+from hindsheet.portfolio.placing import Placed
 from hindsheet.portfolio.sums import Sums
 from hindsheet.reading import History
 from hindsheet.settings import Settings
@@ -41,7 +43,12 @@ class Analysis:
     """Indexed by a cell or column of its model, it gives that one's values, with a row per series."""
 
     def __init__(
-        self, history: History, settings: Settings, progress: Progress = quietly, opens_on: str = ""
+        self,
+        history: History,
+        settings: Settings,
+        progress: Progress = quietly,
+        opens_on: str = "",
+        adjustments: Adjustments | None = None,
     ) -> None:
         self.history = history
         self.settings = settings
@@ -51,16 +58,25 @@ class Analysis:
         filled = history.values.shape[1]
         self.is_blank = filled == 0
         room = frequency.blank_rows if self.is_blank else filled + max(SPARE_ROWS, frequency.usual_test)
+        horizon = settings.horizon or frequency.usual_test
+        # Drivers are typed ahead of the last spare row, through the horizon.
+        room += horizon if history.drivers else 0
+        further = [*history.compared.values(), *history.drivers.values()]
         self.shape = Shape(
             history.calendar,
-            rows=max([room, *(values.shape[1] for values in history.compared.values())]),
+            rows=max([room, *(values.shape[1] for values in further)]),
             test_rows=settings.holdout or frequency.usual_test,
-            horizon=settings.horizon or frequency.usual_test,
+            horizon=horizon,
             compared=tuple(history.compared),
             percent_whole=_percent_whole(history),
         )
         self.actuals = self._padded(history.values)
         self.compared = {name: self._padded(values) for name, values in history.compared.items()}
+        self.drivers = {name: self._padded(values) for name, values in history.drivers.items()}
+        adjustments = adjustments or Adjustments()
+        self._refuse_if_unusable(adjustments)
+        self.placed = Placed(adjustments, self.sums, self.shape)
+        self.shape = replace(self.shape, last_named=self.placed.last_named)
         self.holdout = settings.holdout
         self._methods = settings.methods or tuple(METHODS)
         if not self.is_blank:
@@ -71,6 +87,11 @@ class Analysis:
     @property
     def is_portfolio(self) -> bool:
         return len(self.history.names) > 1
+
+    @property
+    def method_names(self) -> list[str]:
+        """Those that get a column."""
+        return [name for name in METHODS if name in self._methods]
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -102,6 +123,8 @@ class Analysis:
             values[given.portfolio_last] = np.full(
                 1, float(portfolio_last(self.actuals, self.history.calendar.frequency))
             )
+        values |= self.placed.values_for(given, self.settings.forecast_method)
+        values |= {given.drivers[name]: figures for name, figures in self.drivers.items()}
         return values | {given.compared[name]: figures for name, figures in self.compared.items()}
 
     def __getitem__(self, source: Source) -> Array:
@@ -125,7 +148,21 @@ class Analysis:
         return volumes
 
     def _unfilled_series(self) -> Series:
-        return Series(Timeline(self.shape), unfilled(self.shape, self.new_inputs()))
+        given = unfilled(self.shape, self.new_inputs())
+        if self.settings.effects:
+            drivers = {name: Column(given.number.frame, name) for name in self.drivers}
+            given = replace(self.placed.unfilled(given), drivers=drivers)
+        return Series(Timeline(self.shape), given)
+
+    def _refuse_if_unusable(self, adjustments: Adjustments) -> None:
+        if not self.settings.effects and (self.drivers or not adjustments.is_empty):
+            raise InputError(
+                "Events, overrides, holidays and drivers need effects, and this template has "
+                "effects = false. Leave them out, or pass --template default."
+            )
+        for row in adjustments.methods:
+            if self.settings.methods and row.method in METHODS.keys() - self.settings.methods:
+                raise InputError(f"{row.origin}: {row.method} is not among the methods. Add it to --methods.")
 
     def _padded(self, values: Array) -> Array:
         return np.pad(values, ((0, 0), (0, self.shape.rows - values.shape[1])), constant_values=np.nan)
@@ -134,9 +171,14 @@ class Analysis:
         """Settles what the layout depends on: the length of the test, and which methods get a column."""
         series = self._unfilled_series()
         optional = {} if self.settings.methods else {m.name: m.suits for m in METHODS.values() if m.suits}
-        suits = {name: Cell(name, 1 * test(series), "count") for name, test in optional.items()}
+        named = {row.method for row in self.placed.adjustments.methods}
+        suits = {
+            name: Cell(name, 1 * test(series), "count")
+            for name, test in optional.items()
+            if name not in named
+        }
         wanted = [series.test_wanted, series.obstacle, series.count, *suits.values()]
-        found = evaluate_all(self.shape, {series.actual: self.actuals}, wanted)
+        found = evaluate_all(self.shape, self.values_for(series.given), wanted)
         if set(found[series.obstacle]) <= {TOO_SHORT, TOO_LITTLE_TRAINING}:
             raise InputError(self._why_untestable(int(found[series.count].max())))
         self._methods = tuple(name for name in self._methods if name not in suits or found[suits[name]].any())

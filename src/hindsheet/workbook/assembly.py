@@ -8,6 +8,7 @@ from hindsheet.portfolio.figures import Pooled, Portfolio
 from hindsheet.workbook.finishing import Finished
 from hindsheet.workbook.live.grid import WATCHED_COLUMNS
 from hindsheet.workbook.sheets.about import about
+from hindsheet.workbook.sheets.adjustments import adjustments
 from hindsheet.workbook.sheets.backtest import backtest
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.chart_data import ChartData
@@ -33,7 +34,9 @@ MOST_COMPARED = 20
 def refuse_if_too_large(analysis: Analysis) -> None:
     """What cells, formulas and sheets can hold, checked before any long work."""
     history, periods = analysis.history, analysis.shape.rows
-    longest = max([history.value_name, *history.names, *history.keys, *history.compared], key=len)
+    longest = max(
+        [history.value_name, *history.names, *history.keys, *history.compared, *history.drivers], key=len
+    )
     if len(longest) > LONGEST_NAME:
         raise InputError(
             f"The name '{longest[:40]}...' is over {LONGEST_NAME:,} characters long. Shorten it."
@@ -108,8 +111,10 @@ class Report:
                 *portfolio_forecasts(book),
                 *data_pages(book),
             ]
+        live = book.wiring.adjustments
         pages += [
             forecast_input(book),
+            *([adjustments(book, live)] if live else []),
             backtest(book, words, charts.backtest),
             kpi(book, words, charts.errors),
             forecast(book, words),
@@ -119,5 +124,6 @@ class Report:
         pages.append(about(book))
         placed = {source for page in pages for source in page.places}
         groups = [*book.model.workings, book.wiring.work, book.audit.work, words.work]
+        groups += live.workings if live else []
         groups += [] if analysis.is_blank else [book.audit.snapshots.work]
         return [*pages, *workings_pages(book, groups, placed), charts.page]

@@ -25,6 +25,7 @@ from hindsheet.model.model import Model
 from hindsheet.model.series import Series
 from hindsheet.model.workings import NOT_AVAILABLE, Workings
 from hindsheet.reading import History
+from hindsheet.workbook.live.adjustment_checks import adjustment_checks
 from hindsheet.workbook.live.checks import Check, check, entry_checks, model_checks
 from hindsheet.workbook.live.grid import Grid
 from hindsheet.workbook.live.wiring import Wiring
@@ -34,12 +35,14 @@ class Audit:
     def __init__(self, model: Model, wiring: Wiring, history: History) -> None:
         series, grids = model.series, wiring.grids
         self.work = Workings("Scoring", "Checks")
+        told = wiring.adjustments.fingerprints if wiring.adjustments else []
         self.snapshots = Snapshots(
             [(grid.figures, grid.number) for grid in grids] or [(series.actual, series.number)],
-            series.inputs.all if grids else [series.inputs.test_periods, series.inputs.metric],
+            [*series.inputs.all, *told] if grids else [series.inputs.test_periods, series.inputs.metric],
         )
         self.tie_out = Reconciliation(history, wiring.typed[0], self.work)
         self.checks = [*entry_checks(wiring), *model_checks(model, self.work), self.tie_out.check]
+        self.checks += adjustment_checks(wiring.adjustments)
         if grids and grids[0].total is not None:
             self.checks.append(self._total_is_whole(grids[0], series))
         if grids:
@@ -76,7 +79,9 @@ class Snapshots:
             "The snapshots match the data", unchanged, "flag", name="Snapshots_Current"
         )
 
-        same = AND(*(self._as_built(f"{cell.name} when built", cell).eq(cell) for cell in settings))
+        same = AND(
+            *(self._as_built(f"{cell.name or cell.label} when built", cell).eq(cell) for cell in settings)
+        )
         self.same_settings = self.work.cell("The settings are as built", IFERROR(same, False), "flag")
 
     def _as_built(self, label: str, live: Cell) -> Cell:

@@ -10,7 +10,6 @@ from hindsheet.formula.functions import ABS, IF, IFERROR, JOIN
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.series import Series
-from hindsheet.model.timeline import Timeline
 from hindsheet.model.workings import Workings, where_known
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.workbook.live.audit import Audit
@@ -33,8 +32,8 @@ class Book:
         self.is_plain = not self.settings.effects
         """A plain workbook compares the methods and carries one forward, with no sheet beyond that."""
         self._name_columns()
-        self.wiring = Wiring(analysis, list(self.compared_headings.values()))
-        self.series = Series(Timeline(analysis.shape, movable=analysis.is_blank), self.wiring.given)
+        self.wiring = Wiring(analysis, [*self.compared_headings.values(), *self.driver_headings.values()])
+        self.series = Series(self.wiring.timeline, self.wiring.given)
         self.model = analysis.model_of(self.series)
         self.audit = Audit(self.model, self.wiring, self.history)
         self.evaluation = Evaluation()
@@ -50,6 +49,7 @@ class Book:
             [*fixed, self.value_heading, self.actual_heading, "Metric", "Excel_ETS", *METHODS]
         )
         self.compared_headings = {name: headings.add(name) for name in self.history.compared}
+        self.driver_headings = {name: headings.add(name) for name in self.history.drivers}
 
     def _size_figures(self) -> None:
         """Decimals suit the series as built; widths suit the largest figure that can be selected."""

@@ -1,4 +1,4 @@
-"""Data: every series of a portfolio, a row each. Each compared column gets a sheet of the same shape."""
+"""Data: every series of a portfolio, a row each. Compared columns and drivers get a sheet each."""
 
 from collections.abc import Iterator
 
@@ -13,8 +13,10 @@ HEADER_ROW = 4
 WIDEST_NAME = 60
 
 
-def sheet_name(position: int) -> str:
-    """0 is the actuals; the compared columns follow."""
+def sheet_name(position: int, compared: int | None = None) -> str:
+    """0 is the actuals. That many compared columns follow, and then the drivers."""
+    if compared is not None and position > compared:
+        return f"Data_Driver_{position - compared}"
     return f"Data_Compared_{position}" if position else "Data"
 
 
@@ -29,7 +31,9 @@ def data_pages(book: Book) -> Iterator[Page]:
 
 def _grid_page(book: Book, grid: Grid, position: int) -> Page:
     purpose = f"One row per series. Type each new {book.noun} in its yellow column; leave a gap empty."
-    page = Page(sheet_name(position), "input", frozen=(HEADER_ROW + 1, 2))
+    if position > len(book.history.compared):
+        purpose = f"One row per series. Type the value for each {book.noun} ahead, through the forecast."
+    page = Page(sheet_name(position, len(book.history.compared)), "input", frozen=(HEADER_ROW + 1, 2))
     book.page(page, book.labelled(f"Data: {grid.figures.label}"), purpose)
     frame, top = grid.name.frame, HEADER_ROW + 1 + (grid.total is not None)
     keys = book.history.shown_keys

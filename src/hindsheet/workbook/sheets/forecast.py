@@ -19,18 +19,26 @@ def forecast(book: Book, words: Words) -> Page:
         f"; about {COVERAGE}% of outcomes should fall from Low to High.",
     )
     page = book.page(Page("Forecast", frozen=(_HEADER_ROW + 1, 2)), book.titled("Forecast"), purpose)
+    statistical = [] if book.is_plain else [outlook.statistical]
     columns = {
         book.number_heading: outlook.period,
         LABEL: outlook.label,
         **{
-            column.label: column for column in (outlook.forecast, outlook.low, outlook.high, *outlook.methods)
+            column.label: column
+            for column in (outlook.forecast, outlook.low, outlook.high, *statistical, *outlook.methods)
         },
     }
     page.table("Forecast_Table", _HEADER_ROW, columns, {outlook.forecast: "strong"})
     book.fit_columns(page, columns)
     page.widths[2] += 2
     page.highlights.append(
-        Highlight(page.at(_HEADER_ROW, 5), 1, len(outlook.methods), THIS_CELL.eq(outlook.method), "chosen")
+        Highlight(
+            page.at(_HEADER_ROW, 5 + len(statistical)),
+            1,
+            len(outlook.methods),
+            THIS_CELL.eq(outlook.method),
+            "chosen",
+        )
     )
 
     row = _HEADER_ROW + outlook.frame.rows + 2

@@ -33,6 +33,7 @@ def forecast_input(book: Book) -> Page:
         book.value_heading: series.actual,
         "Is_Training": series.role,
         **{book.compared_headings[name]: column for name, column in series.given.compared.items()},
+        **{book.driver_headings[name]: column for name, column in series.given.drivers.items()},
     }
     typed = [] if book.analysis.is_portfolio else book.wiring.typed
     roles: dict[Column, Role] = dict.fromkeys(typed, "input")
@@ -53,7 +54,8 @@ def forecast_input(book: Book) -> Page:
     if book.analysis.is_portfolio:
         locked = Locked("Type figures on the Data sheets.")
         page.validations += [
-            (figures, locked) for figures in (series.actual, *series.given.compared.values())
+            (figures, locked)
+            for figures in (series.actual, *series.given.compared.values(), *series.given.drivers.values())
         ]
     page.widths[column] = 2
     _settings(book, page, column + 1)

@@ -12,6 +12,7 @@ from hindsheet import templates
 from hindsheet.errors import InputError
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress
+from hindsheet.portfolio.requests import Requests
 from hindsheet.reading import History, ReadOptions, limits
 from hindsheet.workbook.stored.memory import (
     MOST_CYCLES,
@@ -30,29 +31,35 @@ from hindsheet.workbook.stored.typed import laid_over, same_figures
 
 
 def rebuilt(
-    path: Path, options: ReadOptions, layers: Sequence[templates.Layer], progress: Progress
+    path: Path,
+    options: ReadOptions,
+    layers: Sequence[templates.Layer],
+    requests: Requests,
+    progress: Progress,
 ) -> tuple[Analysis, Memory]:
     stored = read_back(path)
     refuse_reading_flags(options, stored)
-    analysis = stored.analysis(stored.history, templates.combine(stored.settings, *layers), progress)
+    analysis = stored.analysis(
+        stored.history, templates.combine(stored.settings, *layers), progress, requests
+    )
     return analysis, _moved_on(stored, stored.history, stored.history, progress)
 
 
 def updated(
-    path: Path, source: Any, through: str | None, restated: bool, progress: Progress
+    path: Path, source: Any, through: str | None, restated: bool, requests: Requests, progress: Progress
 ) -> tuple[Analysis, Memory]:
     if not is_own_workbook(path):
         limits.check_xlsx(path)
         raise InputError(f"{path.name} was not made by hindsheet. Name the workbook first, then the export.")
     if source is None:
-        return rebuilt(path, ReadOptions(through=through), [], progress)
+        return rebuilt(path, ReadOptions(through=through), [], requests, progress)
     if isinstance(source, str | os.PathLike) and is_own_workbook(Path(source)):
         raise InputError(f"{Path(source).name} is a hindsheet workbook, and not an export of actuals.")
     stored = read_back(path)
     options = replace(stored.memory.options, through=through)
     export = read_export(source, stored.history, options)
     history, export = merged(stored.history, export, options, restated=restated)
-    analysis = stored.analysis(history, templates.combine(stored.settings), progress)
+    analysis = stored.analysis(history, templates.combine(stored.settings), progress, requests)
     return analysis, _moved_on(stored, history, export, progress)
 
 

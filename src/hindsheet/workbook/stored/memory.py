@@ -72,7 +72,8 @@ def last_day_of(history: History) -> int:
 def basis_of(analysis: Analysis) -> str:
     """A digest of all but the actuals that the forecasts rest on."""
     history = analysis.history
-    told = [replace(analysis.settings, holdout=analysis.holdout), history.names]
+    adjustments = replace(analysis.placed.adjustments, accepted=None)
+    told = [replace(analysis.settings, holdout=analysis.holdout), history.names, adjustments]
     drivers = [
         figures[np.isfinite(figures)].astype(np.float32).tobytes() for figures in history.drivers.values()
     ]

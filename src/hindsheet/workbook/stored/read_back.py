@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from hindsheet import templates
+from hindsheet.adjustments.records import Adjustments
 from hindsheet.errors import InputError
 from hindsheet.formula.values import as_text
 from hindsheet.model.inputs import DEFINED_NAMES
 from hindsheet.model.workings import NO, YES
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress
+from hindsheet.portfolio.requests import Requests
 from hindsheet.reading import Calendar, History, ReadOptions, TieOut, limits
 from hindsheet.settings import Settings
 from hindsheet.workbook.stored import format_1, left_behind
+from hindsheet.workbook.stored.adjustments import reaching_back, read_adjustments
 from hindsheet.workbook.stored.figures import day_of
 from hindsheet.workbook.stored.grids import named_as_on_data, read_grids
 from hindsheet.workbook.stored.input_table import InputTable
@@ -42,10 +45,14 @@ class Stored:
     """None for a blank workbook."""
     basis: str | None
     """What the forecasts as built were made from, apart from the actuals. None if that was not kept."""
+    adjustments: Adjustments
 
-    def analysis(self, history: History, settings: Settings, progress: Progress) -> Analysis:
+    def analysis(
+        self, history: History, settings: Settings, progress: Progress, requests: Requests | None = None
+    ) -> Analysis:
         """Of any history, with all that people have told this workbook."""
-        return Analysis(history, settings, progress, self.selected)
+        told = requests.added_to(self.adjustments, history) if requests else self.adjustments
+        return Analysis(reaching_back(history, told), settings, progress, self.selected, told)
 
 
 def read_back(path: Path) -> Stored:
@@ -112,16 +119,24 @@ def _stored(book: SavedBook, record: dict[str, Any]) -> Stored:
     else:
         memory = format_1.memory_of(book, history)
         built = format_1.cycle_as_built(book, history) if memory.log else None
-    stored = Stored(history, settings, new_names.get(selected, selected), memory, built, record.get("basis"))
+    told = read_adjustments(book, record.get("adjustments"), _calendar(book, record), history, new_names)
+    stored = Stored(
+        history, settings, new_names.get(selected, selected), memory, built, record.get("basis"), told
+    )
     # This comes last, as it goes by which cells have been taken.
     return replace(stored, memory=replace(memory, left_behind=_left_behind(book, record)))
 
 
-def _history(book: SavedBook, record: dict[str, Any], built: Cycle | None) -> tuple[History, dict[str, str]]:
-    """With the new name of each series that was renamed."""
+def _calendar(book: SavedBook, record: dict[str, Any]) -> Calendar:
     calendar = Calendar.from_text(record["calendar"])
     if book.has_name("First_Period"):
-        calendar = Calendar.starting(calendar.frequency, day_of(book.named("First_Period")))
+        return Calendar.starting(calendar.frequency, day_of(book.named("First_Period")))
+    return calendar
+
+
+def _history(book: SavedBook, record: dict[str, Any], built: Cycle | None) -> tuple[History, dict[str, str]]:
+    """With the new name of each series that was renamed."""
+    calendar = _calendar(book, record)
     notes = [f"Carried over the actuals, compared columns and settings of {book.name}."]
     table, new_names = InputTable(book, record), {}
     if record["name"] is None:

@@ -15,6 +15,7 @@ from hindsheet.formula.rendering import Place
 from hindsheet.formula.values import Array
 from hindsheet.model.inputs import DEFINED_NAMES
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.stored.adjustments import facts_of
 from hindsheet.workbook.stored.memory import Cycle, basis_of
 from hindsheet.workbook.stored.packing import pack
 from hindsheet.workbook.stored.typed import by_name
@@ -56,6 +57,7 @@ def add_record(book: Book, pages: Sequence[Page], marks: Mapping[str, Array], pa
         "built": None if analysis.is_blank else Cycle.of(analysis).to_data(history.calendar),
         "basis": basis_of(analysis),
         "subtotals": by_name(history),
+        "adjustments": facts_of(analysis),
         "marks": marks,
         "charts": {each.name: len(each.charts) for each in pages},
         "tables": _tables(pages),

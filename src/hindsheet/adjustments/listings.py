@@ -1,0 +1,122 @@
+"""Finds the rows of a form in a file or a DataFrame, as the cells that were typed."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from hindsheet.adjustments.records import LONGEST_TEXT, MOST_ROWS, Form
+from hindsheet.errors import InputError
+from hindsheet.reading.sources.opening import open_grids, open_table
+from hindsheet.reading.tables.table import Cell, Column, Table, text_of
+from hindsheet.reading.words import listed, plain
+
+_LARGEST_FILE = 10_000_000
+
+
+@dataclass(frozen=True)
+class TypedRow:
+    origin: str
+    cells: dict[str, Cell]
+    """By the form's headings. An empty cell is ""."""
+
+    def text(self, heading: str) -> str:
+        cell = self.cells[heading]
+        return cell if isinstance(cell, str) else text_of(cell)
+
+    def fault(self, problem: str) -> InputError:
+        return InputError(f"{self.origin}: {problem}")
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: Sequence[TypedRow]
+    decimal: str | None = "."
+    """The decimal mark to assume where the amounts do not show it."""
+
+
+def read_listing(source: object, form: Form, series_columns: Sequence[str] = ()) -> Listing:
+    """`series_columns` are other headings that the Series column may have."""
+    if isinstance(source, str | os.PathLike):
+        name, table = Path(source).name, _table_in(Path(source), form)
+    elif not hasattr(source, "columns"):
+        raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
+    elif 0 in getattr(source, "shape", ()):
+        return Listing([])
+    else:
+        name, table = open_table(source, None, None, [])
+    columns = _by_heading(name, table, form, series_columns)
+    table_rows = np.flatnonzero(np.any([column.labels.where(bool) for column in columns.values()], axis=0))
+    if len(table_rows) > MOST_ROWS:
+        raise InputError(
+            f"{name} has {len(table_rows):,} rows; the limit is {MOST_ROWS:,}. Leave Series empty, or name a "
+            "group, where many series share a row."
+        )
+    cells = {heading: _cells(column.take(table_rows)) for heading, column in columns.items()}
+    rows = [
+        TypedRow(
+            f"{name}, row {table.lines[row]}",
+            {heading: cells[heading][at] if heading in cells else "" for heading in form.headings},
+        )
+        for at, row in enumerate(table_rows)
+    ]
+    for row in rows:
+        if any(len(row.text(heading)) > LONGEST_TEXT for heading in columns):
+            raise row.fault(f"a cell is over {LONGEST_TEXT:,} characters long. Shorten it.")
+    return Listing(rows, table.decimal)
+
+
+def _cells(column: Column) -> list[Cell]:
+    distinct, codes = column.distinct()
+    tidy = [cell if isinstance(cell, float) and cell == cell else text_of(cell) for cell in distinct]
+    return [tidy[code] for code in codes.tolist()]
+
+
+def _table_in(path: Path, form: Form) -> Table:
+    """Under the first row that has the form's required headings, whatever titles stand above it."""
+    size = 0
+    with suppress(OSError, ValueError):  # Opening it says what is wrong.
+        size = path.stat().st_size
+    if size > _LARGEST_FILE:
+        raise InputError(f"{path.name} is over the limit of {_LARGEST_FILE:,} bytes for such a list.")
+    required, tables = {plain(heading) for heading in form.required}, []
+    for grid in open_grids(path):
+        rows = (at for at, row in enumerate(grid.head) if required <= {plain(text_of(cell)) for cell in row})
+        if (header := next(rows, None)) is not None:
+            columns = [
+                replace(column.as_written(), name=text_of(heading))
+                for heading, column in zip(grid.head[header], grid.columns_from(header + 1), strict=False)
+            ]
+            lines = np.arange(len(columns[0].codes)) + grid.first_line + header + 1
+            tables.append(Table(columns, lines, decimal=grid.decimal))
+    if len(tables) != 1:
+        found = "has more than one sheet with" if tables else "needs"
+        raise InputError(f"{path.name} {found} a row of headings such as {', '.join(form.headings)}.")
+    return tables[0]
+
+
+def _by_heading(name: str, table: Table, form: Form, series_columns: Sequence[str]) -> dict[str, Column]:
+    headings = {plain(heading): heading for heading in form.headings}
+    if not any(plain(column.name) == "series" for column in table.columns):
+        headings = dict.fromkeys(map(plain, series_columns), "Series") | headings
+    columns: dict[str, Column] = {}
+    others = []
+    for column in table.columns:
+        heading = headings.get(plain(column.name))
+        if heading in columns:
+            raise InputError(f"{name} has two columns for {heading}. Remove one.")
+        if heading is not None:
+            columns[heading] = column
+        elif column.name and not column.nameless and any(column.labels.texts):
+            others.append(column.name)
+    # A column under another name would otherwise be taken for "every series" or "one period".
+    needed = [*form.required, *(("Series", "To") if others else ())]
+    if missing := [heading for heading in needed if heading not in columns]:
+        beside = f", and {listed(others)} would go unread" if others else ""
+        raise InputError(
+            f"{name} has no column {missing[0]}{beside}. The columns are {', '.join(form.headings)}."
+        )
+    return columns

@@ -1,0 +1,104 @@
+"""A country's public holidays, from the `holidays` package. It is slow to load, so each use imports it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
+from difflib import get_close_matches
+
+from hindsheet.adjustments.records import MOST_HOLIDAYS, Holiday, HolidayList
+from hindsheet.errors import InputError
+from hindsheet.reading.words import listed, plain
+
+DAY_IN_LIEU = "Day off in lieu"
+_EPOCH = date(1970, 1, 1).toordinal()
+_QUALIFIER = re.compile(r" ?\([^()]*\)$")
+_WEEKLY = 40
+"""Some countries list every Sunday. A name that comes this often in a year is left to the weekday."""
+
+
+def for_country(old: HolidayList | None, code: str) -> HolidayList:
+    """The list to go on with. Under another code, only the dates that were added by hand stay."""
+    code = _checked(code)
+    if old is None:
+        return HolidayList(code)
+    if old.code == code:
+        return old
+    official = {holiday.day for holiday in _official(old.code, old.years)}
+    return HolidayList(code, tuple(holiday for holiday in old.days if holiday.day not in official))
+
+
+def covering(holidays: HolidayList, years: range) -> HolidayList:
+    """The list with those of the years filled in that never were."""
+    old = holidays.years
+    years = range(min(years.start, old.start), max(years.stop, old.stop)) if old else years
+    if years == old:
+        return holidays
+    taken = {holiday.day for holiday in holidays.days}
+    new = _official(holidays.code, [year for year in years if year not in old])
+    days = [*holidays.days, *(holiday for holiday in new if holiday.day not in taken)]
+    if not old and len(days) > MOST_HOLIDAYS:
+        raise InputError(
+            f"{holidays.code} has {len(days):,} holidays from {years[0]} to {years[-1]}; the limit is "
+            f"{MOST_HOLIDAYS:,}. Leave out the oldest history."
+        )
+    return replace(holidays, days=tuple(sorted(days, key=lambda holiday: holiday.day)), years=years)
+
+
+def _official(code: str, years: Iterable[int]) -> list[Holiday]:
+    """One row a date, so that no day counts twice. Days given in lieu share a name, as each is rare."""
+    import holidays
+
+    country, _, subdivision = _checked(code).partition("-")
+    years = list(years)
+    languages = holidays.country_holidays(country).supported_languages
+    language = next((each for each in ("en_US", *languages) if each in languages and each[:2] == "en"), None)
+    proper, observed = (
+        holidays.country_holidays(country, subdivision or None, years, False, moved, language=language)
+        for moved in (False, True)
+    )
+    names = {day: [_QUALIFIER.sub("", name) for name in proper.get_list(day)] for day in proper}
+    in_a_year = Counter((name, day.year) for day in names for name in names[day])
+    seen = Counter(name for name, _ in in_a_year)
+    found = []
+    for day in sorted({*proper, *observed}):
+        own = [name for name in names.get(day, [DAY_IN_LIEU]) if in_a_year[name, day.year] < _WEEKLY]
+        if own and day.year in years:
+            found.append(Holiday(day.toordinal() - _EPOCH, max(sorted(own), key=seen.__getitem__)))
+    return found
+
+
+def _checked(code: str) -> str:
+    """The code as the package spells it."""
+    import holidays
+    from holidays.registry import COUNTRIES
+
+    country, _, subdivision = re.sub(r"[_/: ]", "-", str(code).strip(), count=1).partition("-")
+    codes = {each: entry[1] for entry in COUNTRIES.values() for each in entry[1:]}
+    if country.upper() not in codes:
+        by_name = {plain(name): entry[1] for name, entry in COUNTRIES.items()}
+        spelt = by_name | {short.lower(): short for short in by_name.values()}
+        asked = plain(str(code)[:60])
+        near = [spelt[each] for each in get_close_matches(asked, spelt, 5, 0.5)]
+        near = [short for name, short in by_name.items() if len(asked) > 1 and name.startswith(asked)] + near
+        names = {short: name.title() for name, short in by_name.items()}
+        nearest = ", ".join(f"{short} ({names[short]})" for short in list(dict.fromkeys(near))[:5])
+        raise InputError(
+            f"--holidays {listed([str(code)])} is not a country code such as DE or US-CA."
+            + (f" The nearest: {nearest}." if near else "")
+        )
+    country = codes[country.upper()]
+    if not subdivision:
+        return country
+    entity = holidays.country_holidays(country)
+    parts = {name: name for name in entity.subdivisions} | dict(entity.subdivisions_aliases)
+    for name, short in parts.items():
+        if plain(name) == plain(subdivision):
+            return f"{country}-{short}"
+    near = [parts[name] for name in get_close_matches(subdivision[:60], parts, 3, 0.5)]
+    choices = [f"{country}-{short}" for short in dict.fromkeys([*near, *entity.subdivisions])]
+    raise InputError(
+        f"--holidays: {country} has no subdivision {listed([subdivision])}. "
+        f"Pass {listed([country, *choices], 20)}."
+    )

@@ -1,0 +1,99 @@
+"""From and To as people write them: a date, a period's label, or a longer period that holds several."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hindsheet.adjustments.listings import TypedRow
+from hindsheet.formula.functions import DAY_ZERO
+from hindsheet.reading import Calendar
+from hindsheet.reading.periods.spelling import ORDERS, Stamp, parse
+
+SERIAL_OF_1970 = -int(DAY_ZERO.astype(int))
+"""Added to a day counted from 1970, it gives the date as a spreadsheet holds it."""
+LAST_YEAR = 9999
+"""A number up to this is a year, and a larger one is a date serial."""
+_LAST_SERIAL = 99_999
+
+
+def date_text(day: int) -> str:
+    return str(np.datetime64(day, "D"))
+
+
+def period_of(day: int, calendar: Calendar) -> int:
+    """The number of the period that holds a day, counted from 1."""
+    return int(calendar.positions(np.array([day]))[0]) + 1
+
+
+def first_day_of(period: int, calendar: Calendar) -> int:
+    return int(calendar.days_at(np.array([period - 1]))[0])
+
+
+class SpanReader:
+    """Whether 01/02/2024 is day first is decided once, from all the rows."""
+
+    def __init__(self, rows: Sequence[TypedRow], headings: Sequence[str], calendar: Calendar) -> None:
+        self._calendar = calendar
+        texts = {row.text(heading) for row in rows for heading in headings}
+        readings = {text: [parse(text, order) for order in ORDERS[:2]] for text in texts}
+        either = [stamps for stamps in readings.values() if any(stamps)]
+        orders = [at for at in (0, 1) if all(stamps[at] for stamps in either)] or [0, 1]
+        if calendar.frequency not in ("daily", "weekly"):
+            starts = [stamps for row in rows if any(stamps := readings[row.text(headings[0])])]
+            on_the_first = [at for at in orders if all(s[0] == s[1] or _is_a_first(s[at]) for s in starts)]
+            orders = on_the_first or orders
+        self._orders = [ORDERS[at] for at in orders]
+        self._known: dict[str, tuple[int, int]] = {}
+
+    def span(self, row: TypedRow) -> tuple[int, int | None]:
+        """A day of the first period, and a day of the last unless To is empty and they are the same."""
+        start, end = self.days(row, "From")
+        if row.text("To").strip():
+            return start, self.days(row, "To")[1]
+        return start, None if start == end else end
+
+    def days(self, row: TypedRow, heading: str) -> tuple[int, int]:
+        """A day of the first and of the last period that a cell names. A date is both."""
+        text = row.text(heading).strip()
+        if text not in self._known:
+            self._known[text] = self._covered(self._stamp(row, heading, text))
+        return self._known[text]
+
+    def _stamp(self, row: TypedRow, heading: str, text: str) -> Stamp:
+        whole, label = text.partition(".")[0], self._calendar.label(0)
+        if len(whole) == len(str(_LAST_SERIAL)) and whole.isdecimal():
+            stamps = {parse(date_text(int(whole) - SERIAL_OF_1970))}
+        else:
+            # Wherever dates are written with full stops, the day comes first.
+            orders = ["dmy"] if text.count(".") == 2 else self._orders
+            stamps = {parse(text, order) for order in orders} - {None} or {parse(text, "ymd")}
+        found = [stamp for stamp in stamps if stamp and 0 < stamp.year < LAST_YEAR]
+        if len(found) > 1:
+            raise row.fault(
+                f"{heading} '{text}' could be day first or month first. Write it like 2024-01-31."
+            )
+        if not found or found[0].fiscal != self._calendar.fiscal:
+            like = (
+                f"a period such as {label}"
+                if self._calendar.fiscal
+                else f"a date, or a period such as {label}"
+            )
+            raise row.fault(f"{heading} must be {like}" + (f", not '{text}'." if text else "."))
+        return found[0]
+
+    def _covered(self, stamp: Stamp) -> tuple[int, int]:
+        """The periods that start within a longer one, or else the period that holds it."""
+        calendar = self._calendar
+        start = stamp.start(thirteen=calendar.season == 13)
+        if stamp.grain == "day":
+            return start, start
+        end = start
+        if stamp.grain != "period":
+            end = Calendar.containing(f"{stamp.grain}s", start).shifted(1).first_day - 1
+        last = period_of(end, calendar)
+        first = min(period_of(start - 1, calendar) + 1, last)
+        return first_day_of(first, calendar), first_day_of(last, calendar)
+
+
+def _is_a_first(stamp: Stamp | None) -> bool:
+    return stamp is not None and stamp.day == 1

@@ -1,0 +1,201 @@
+"""Adjustments placed on a calendar and shared out among the series, for a batch to read."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hindsheet.adjustments.public_holidays import covering
+from hindsheet.adjustments.records import MOST_ROWS_A_SERIES, Adjustments, DatedRow, HolidayList, Row
+from hindsheet.adjustments.spans import SERIAL_OF_1970, date_text, first_day_of, period_of
+from hindsheet.errors import InputError
+from hindsheet.formula.expressions import Cell, Column, Frame, Source
+from hindsheet.formula.values import Array
+from hindsheet.model.given import CHANGES, KINDS, Events, Given, Holidays, Overrides
+from hindsheet.model.holiday_groups import UNNAMED, grouped_holidays
+from hindsheet.model.shape import Shape
+from hindsheet.model.workings import Workings
+from hindsheet.portfolio.sums import Sums
+from hindsheet.reading.words import listed
+
+SPARE_HOLIDAY_NAMES = 4
+
+
+class Spans(NamedTuple):
+    """An entry per row of a table."""
+
+    target: Array
+    """The line that it names, counted from 1, or 0 for every series."""
+    first: Array
+    last: Array
+    """Period numbers."""
+
+
+class PlacedOverrides(NamedTuple):
+    """An entry per override, as the columns of `Overrides` hold them."""
+
+    target: Array
+    first: Array
+    last: Array
+    change: Array
+    amount: Array
+
+
+class Placed:
+    def __init__(self, adjustments: Adjustments, sums: Sums, shape: Shape) -> None:
+        self._sums, self._calendar = sums, shape.calendar
+        self._last_allowed = shape.calendar_rows - 1
+        if adjustments.accepted is not None:
+            accepted = period_of(adjustments.accepted[-1], shape.calendar)
+            self._last_allowed = max(self._last_allowed, accepted)
+        self.events = self._spans(adjustments.events)
+        rows = adjustments.overrides
+        self.overrides = PlacedOverrides(
+            *self._spans(rows),
+            np.array([CHANGES.index(row.change) + 1 for row in rows], int),
+            np.array([row.amount for row in rows], float),
+        )
+        self._targets(adjustments.methods)
+        # A workbook gets room beyond the limit, for what was typed in its spare rows.
+        most = MOST_ROWS_A_SERIES * (1 if adjustments.accepted is None else 2)
+        self._refuse_too_many("events", self.events.target, most)
+        self._refuse_too_many("overrides", self.overrides.target, most)
+        self.last_named = int(max(self.events.last.max(initial=0), self.overrides.last.max(initial=0)))
+        self.adjustments = replace(adjustments, holidays=self._extended(adjustments.holidays, shape))
+
+    def rows_per_series(self, targets: Array) -> Array:
+        """How many of a table's rows reach each series."""
+        named = np.bincount(targets, minlength=len(self._sums.names) + 1)
+        counts: Array = named[1 : self._sums.series + 1] + named[0]
+        for line in np.flatnonzero(named[self._sums.series + 1 :]) + self._sums.series:
+            counts[self._sums.parts_of(line)[0]] += named[line + 1]
+        return counts
+
+    def _refuse_too_many(self, what: str, targets: Array, most: int) -> None:
+        counts = self.rows_per_series(targets)
+        if counts.max() > most:
+            raise InputError(
+                f"{listed([self._sums.names[counts.argmax()]])} has {counts.max():,} {what}; the limit is "
+                f"{most:,} a series. Join rows that follow each other with From and To."
+            )
+
+    @property
+    def most_holiday_names(self) -> int:
+        holidays = self.adjustments.holidays
+        return len({day.name or UNNAMED for day in holidays.days}) + SPARE_HOLIDAY_NAMES if holidays else 0
+
+    def unfilled(self, given: Given) -> Given:
+        """With the columns that `values_for` fills, and those that are the same for every series."""
+        frame = Frame(self._own_events.shape[1])
+        events = Events(
+            *(Column(frame, part.name) for part in fields(Events)[:-1]), Column(frame, "", kind="text")
+        )
+        return replace(
+            given,
+            events=events,
+            holidays=self._holidays(),
+            overrides=self._overrides() if self._sums.series == 1 and len(self.overrides.first) else None,
+            method=Cell("Method", given.inputs.method, "text") if self.adjustments.methods else None,
+        )
+
+    def values_for(self, given: Given, usual_method: str) -> dict[Source, Array]:
+        values: dict[Source, Array] = {}
+        if given.events is not None:
+            events = given.events
+            values |= zip(
+                (events.kind, events.first, events.last, events.group, events.name),
+                self._event_columns,
+                strict=True,
+            )
+        if given.method is not None:
+            values[given.method] = self.methods(usual_method)
+        return values
+
+    def methods(self, usual: str) -> Array:
+        """Each series' method. The last row that reaches it decides."""
+        methods = np.full(self._sums.series, usual, object)
+        for row in self.adjustments.methods:
+            methods[self._sums.members(row.series) if row.series else slice(None)] = row.method
+        return methods
+
+    @cached_property
+    def _own_events(self) -> Array:
+        """For each series, its events' rows counted from 1, and then zeros. One row serves if all agree."""
+        targets = self.events.target
+        if not targets.any():
+            return np.arange(1, len(targets) + 1).reshape(1, -1) if len(targets) else np.zeros((1, 1), int)
+        own = np.zeros((self._sums.series, self.rows_per_series(targets).max()), int)
+        everyone, filled = np.arange(len(own)), np.zeros(len(own), int)
+        for row, target in enumerate(targets.tolist(), 1):
+            members = self._sums.parts_of(target - 1)[0] if target else everyone
+            own[members, filled[members]] = row
+            filled[members] += 1
+        return own
+
+    @cached_property
+    def _event_columns(self) -> list[Array]:
+        events, own = self.adjustments.events, self._own_events
+        names = np.array(["", *(event.name for event in events)], object)
+        kinds = [KINDS.index(event.kind) + 1 for event in events]
+        spans = [
+            np.array([0, *column], float)[own] for column in (kinds, self.events.first, self.events.last)
+        ]
+        codes = np.unique(names, return_inverse=True)[1][own] + len(names) * np.arange(len(own))[:, None]
+        _, firsts, which = np.unique(codes.ravel(), return_index=True, return_inverse=True)
+        group = (firsts[which].reshape(own.shape) % own.shape[1] + 1.0) * (own > 0)
+        return [*spans, group, names[own]]
+
+    def _overrides(self) -> Overrides:
+        frame = Frame(len(self.overrides.first))
+        columns = (np.arange(1, frame.rows + 1), *self.overrides)
+        return Overrides(*(Column(frame, "Overrides", column.tolist()) for column in columns))
+
+    def _holidays(self) -> Holidays | None:
+        if self.adjustments.holidays is None:
+            return None
+        days, work = self.adjustments.holidays.days, Workings("", "")
+        frame = Frame(len(days) + 2)
+        dates = Column(frame, "Date", [*(day + SERIAL_OF_1970 for day, _ in days), None, None])
+        names = Column(frame, "Holiday", [*(name for _, name in days), None, None], "text")
+        return grouped_holidays(work.counter(frame, "Row"), dates, names, self.most_holiday_names, work)
+
+    def _extended(self, holidays: HolidayList | None, shape: Shape) -> HolidayList | None:
+        if holidays is None:
+            return None
+        if self._calendar.fiscal or self._calendar.frequency == "yearly":
+            raise InputError(
+                f"--holidays needs periods with dates, shorter than a year, and these are like "
+                f"{self._calendar.label(0)}. Leave it out."
+            )
+        ends = (first_day_of(period, self._calendar) for period in (1, shape.calendar_rows))
+        first, last = (int(date_text(day)[:4]) for day in ends)
+        return covering(holidays, range(max(first, 1901), last + 1))
+
+    def _targets(self, rows: Sequence[Row]) -> Array:
+        lines = {name: line for line, name in enumerate(self._sums.names, 1)} if rows else {}
+        for row in rows:
+            if row.series and row.series not in lines:
+                raise InputError(f"{row.origin}: there is no series {listed([row.series])}.")
+        return np.array([lines[row.series] if row.series else 0 for row in rows], int)
+
+    def _spans(self, rows: Sequence[DatedRow]) -> Spans:
+        calendar = self._calendar
+        starts = np.array([row.start for row in rows], np.int64)
+        ends = np.array([row.start if row.end is None else row.end for row in rows], np.int64)
+        first, last = calendar.positions(starts) + 1, calendar.positions(ends) + 1
+        if calendar.frequency == "daily":
+            # A span that opens on a day with no period, such as a weekend, begins with the next period.
+            first += calendar.days_at(first - 1) < starts
+        outside = (np.minimum(first, last) < 1) | (np.maximum(first, last) > self._last_allowed)
+        for at in np.flatnonzero(outside | (first > last))[:1]:
+            if starts[at] > ends[at]:
+                problem = "To is before From."
+            elif outside[at]:
+                extent = f"{calendar.label(0)} to {calendar.label(self._last_allowed - 1)}"
+                problem = f"its dates are outside the calendar, which runs from {extent}."
+            else:
+                problem = "its dates hold no period."
+            raise InputError(f"{rows[at].origin}: {problem}")
+        return Spans(self._targets(rows), first, last)

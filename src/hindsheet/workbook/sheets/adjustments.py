@@ -1,0 +1,98 @@
+"""Adjustments: the tables in which people tell the forecast what they know."""
+
+from hindsheet.adjustments.records import EVENTS, HOLIDAYS, OVERRIDES, SERIES_METHODS, Form
+from hindsheet.formula.expressions import Column, Expr, Position
+from hindsheet.formula.functions import CASES, IF, INDEX, JOIN
+from hindsheet.model.given import CHANGES, KINDS
+from hindsheet.model.holiday_groups import FIRST_DATE, LAST_DATE
+from hindsheet.model.workings import where
+from hindsheet.reading.limits import MAX_MAGNITUDE
+from hindsheet.workbook.live.adjustments import LiveAdjustments
+from hindsheet.workbook.live.typed_tables import TypedTable
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.data import SERIES_NAMES
+from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.xlsx.page import Highlight, Page
+from hindsheet.xlsx.validations import OneOf, Validation, Within
+
+NAME = "Adjustments"
+_STATUS = len(OVERRIDES.headings)
+"""The column beside the widest table."""
+
+
+def adjustments(book: Book, live: LiveAdjustments) -> Page:
+    purpose = "Type what you know in the yellow rows. The forecast follows at once, and a rebuild keeps them."
+    page = book.page(Page(NAME, "input"), NAME, purpose)
+    page.widths |= dict(enumerate((22, 14, 14, 22, 14, 26, 40)))
+    row = 4
+    for form, table in live.tables.items():
+        title, guide = _heading(book, form)
+        page.write(row, 0, title, "section")
+        paragraph(page, row + 1, range(_STATUS + 1), guide, role="note")
+        _table(book, live, page, table, row + 2)
+        row += table.frame.rows + 5
+    return page
+
+
+def _heading(book: Book, form: Form) -> tuple[str, str]:
+    noun, calendar = book.noun, book.history.calendar
+    dates = (
+        f"a {noun}'s label" if calendar.fiscal else "a date" if noun == "day" else f"any date in the {noun}"
+    )
+    span = f"From and To take {dates}; leave To empty for one {noun}."
+    everyone = "An empty Series means every series" if book.analysis.is_portfolio else "Leave Series empty"
+    shared = ", and a group's change is shared among its parts." if book.analysis.is_portfolio else "."
+    each = ", and a group means each of its parts." if book.analysis.is_portfolio else "."
+    if form is OVERRIDES:
+        return "Overrides", (
+            f"Set, Add or Percent (10 for ten per cent) changes each {noun} of the span, and rows apply from "
+            f"the top. {span} {everyone}{shared}"
+        )
+    if form is EVENTS:
+        return "Events", (
+            "One-off: not learnt from. Step: a lasting change. Recurring: rows with the same Event share an "
+            "effect, learnt from the past ones. Closed: zero. Normal: undoes what was found automatically. "
+            f"{span} {everyone}{each}"
+        )
+    if form is SERIES_METHODS:
+        return "A method for one series", (
+            f"It replaces the forecast method setting, which applies to all series. {everyone}{each}"
+        )
+    holidays = book.analysis.placed.adjustments.holidays
+    return f"Holidays: {holidays.code if holidays else ''}", (
+        "Dates with the same name share an effect. Clear those that do not matter here and add your own, "
+        "with their past dates too. A rebuild adds later years."
+    )
+
+
+def _table(book: Book, live: LiveAdjustments, page: Page, table: TypedTable, header: int) -> None:
+    columns, rows = table.columns, table.frame.rows
+    page.table(table.form.table, header, columns, dict.fromkeys(columns.values(), "input"))
+    page.places[table.below] = page.at(header + 1 + rows, 0)
+    rules: dict[str, Validation] = {
+        "Kind": OneOf(KINDS),
+        "Change": OneOf(CHANGES),
+        "Method": OneOf(live.method_choices),
+        "Amount": Within(-MAX_MAGNITUDE, MAX_MAGNITUDE, "Type a number: 10 for ten per cent."),
+        "Date": Within(FIRST_DATE, LAST_DATE, "Type a date."),
+    }
+    if book.analysis.is_portfolio:
+        rules["Series"] = OneOf(SERIES_NAMES, "Pick a series, or leave the cell empty for every series.")
+    page.validations += [(column, rules[heading]) for heading, column in columns.items() if heading in rules]
+
+    at, fault = len(columns), INDEX(table.fault.all, Position(table.frame))
+    read_as = table.column("Read as", _read_as(book, live, table), "text")
+    shown = Column(table.frame, "Read as", INDEX(read_as.all, Position(table.frame)), "text")
+    page.put(shown, header + 1, at, "working")
+    page.highlights.append(Highlight(page.at(header + 1, at), rows, 1, fault.ne(""), "failed"))
+
+
+def _read_as(book: Book, live: LiveAdjustments, table: TypedTable) -> Expr:
+    good: Expr | str = "✓"
+    if span := live.spans.get(table.form):
+        good = JOIN("✓ ", span.in_words())
+        if table.form is OVERRIDES:
+            good = JOIN(good, where(span.last <= book.model.outlook.origin, ", now past"))
+    elif table.form is HOLIDAYS and live.holidays is not None:
+        good = IF(live.holidays.day > 0, "", "Listed twice, and counted once")
+    return CASES((table.fault.ne(""), JOIN("✗ ", table.fault)), (table.is_used, good), otherwise="")

@@ -1,0 +1,109 @@
+"""Reads the Adjustments tables back, and keeps with a workbook what their cells do not say."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from hindsheet.adjustments.listings import Listing, TypedRow
+from hindsheet.adjustments.records import (
+    EVENTS,
+    HOLIDAYS,
+    MOST_ROWS,
+    OVERRIDES,
+    SERIES_METHODS,
+    Adjustments,
+    Form,
+    HolidayList,
+)
+from hindsheet.adjustments.spans import first_day_of, period_of
+from hindsheet.errors import InputError
+from hindsheet.formula.values import Array, as_text
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.requests import parser_for
+from hindsheet.reading import Calendar, History
+from hindsheet.reading.tables.table import Cell
+from hindsheet.xlsx.saved import SavedBook, SavedCell
+
+
+def facts_of(analysis: Analysis) -> dict[str, Any]:
+    holidays = analysis.placed.adjustments.holidays
+    return {
+        "periods": analysis.shape.calendar_rows - 1,
+        "holidays": holidays and [holidays.code, holidays.years.start, holidays.years.stop],
+    }
+
+
+def read_adjustments(
+    book: SavedBook,
+    facts: dict[str, Any] | None,
+    calendar: Calendar,
+    history: History,
+    new_names: Mapping[str, str],
+) -> Adjustments:
+    """`calendar` is the workbook's own, and `new_names` the series that were renamed on Data."""
+    if facts is None:
+        return Adjustments()
+    events, overrides, methods, holidays = (
+        _listing(book, form, new_names) for form in (EVENTS, OVERRIDES, SERIES_METHODS, HOLIDAYS)
+    )
+    parser, listed = parser_for(history), None
+    if facts["holidays"]:
+        code, first_year, end_year = facts["holidays"]
+        listed = HolidayList(code, parser.holidays(holidays), range(first_year, end_year))
+    accepted = range(first_day_of(1, calendar), first_day_of(facts["periods"] + 1, calendar))
+    return Adjustments(
+        parser.events(events), parser.overrides(overrides), parser.methods(methods), listed, accepted
+    )
+
+
+def reaching_back(history: History, adjustments: Adjustments) -> History:
+    """Empty periods at the start are dropped on reading back. Those that a row names are put back."""
+    accepted = adjustments.accepted or range(0)
+    starts = [row.start for row in (*adjustments.events, *adjustments.overrides) if row.start in accepted]
+    missing = 1 - period_of(min(starts), history.calendar) if starts else 0
+    if missing <= 0:
+        return history
+
+    def padded(figures: Array) -> Array:
+        return np.pad(figures, ((0, 0), (missing, 0)), constant_values=np.nan)
+
+    return replace(
+        history,
+        calendar=history.calendar.shifted(-missing),
+        values=padded(history.values),
+        compared={name: padded(figures) for name, figures in history.compared.items()},
+        drivers={name: padded(figures) for name, figures in history.drivers.items()},
+    )
+
+
+def _listing(book: SavedBook, form: Form, new_names: Mapping[str, str]) -> Listing:
+    if form.table in book.written_tables and book.table_area(form.table) is None:
+        raise InputError(
+            f"{form.table} has been removed from {book.name}. Put it back, and clear its rows instead."
+        )
+    rows = []
+    for saved in book.table(form.table):
+        cells = {heading: _typed(saved[heading]) for heading in form.headings}
+        first = saved[form.headings[0]]
+        row = TypedRow(f"{first.sheet}, row {first.row + 1}", cells)
+        if "Series" in cells:
+            cells["Series"] = new_names.get(row.text("Series"), row.text("Series"))
+        rows.append(row)
+    # A workbook gets room beyond the limit, for what was typed in its spare rows.
+    if len(rows) > 2 * MOST_ROWS:
+        raise InputError(
+            f"{form.table} has {len(rows):,} rows; the limit is {2 * MOST_ROWS:,}. Clear old ones."
+        )
+    return Listing(rows)
+
+
+def _typed(cell: SavedCell) -> Cell:
+    value = cell.result
+    if isinstance(value, datetime):
+        return value.date().isoformat()
+    if isinstance(value, float | str):
+        return value
+    return as_text(value) if value is None or isinstance(value, bool) else str(value)
