@@ -20,9 +20,49 @@ def history(series, periods, alias="MS", season=12, start="1995-01-02", seed=0):
     return frame if series > 1 else frame.drop(columns="unique_id")
 
 
-def transactions(rows, seed=0):
+def transactions(rows, seed=0, items=0, days=1826):
     random = np.random.default_rng(seed)
-    days = pd.Timestamp("2019-01-01") + pd.to_timedelta(np.sort(random.integers(0, 1826, rows)), "D")
-    return pd.DataFrame(
-        {"order": np.arange(rows), "date": days, "amount": random.lognormal(4, 1, rows).round(2)}
+    dates = pd.Timestamp("2019-01-01") + pd.to_timedelta(np.sort(random.integers(0, days, rows)), "D")
+    frame = pd.DataFrame(
+        {"order": np.arange(rows), "date": dates, "amount": random.lognormal(4, 1, rows).round(2)}
     )
+    return frame.assign(SKU=[f"K{item}" for item in random.integers(0, items, rows)]) if items else frame
+
+
+def stores(count, days, seed=0):
+    """Daily sales with promotion weeks, closed on Sundays and at Christmas."""
+    frame = history(count, days, "D", 7, "2021-01-01", seed)
+    frame = frame.rename(columns={"unique_id": "series", "ds": "date", "y": "value"})
+    dates, random = frame["date"].dt, np.random.default_rng(seed)
+    frame["Promo"] = (random.random(days // 7 + 1) < 0.4)[np.tile(np.arange(days) // 7, count)] * 1
+    frame["Open"] = ((dates.weekday < 6) & (dates.strftime("%m%d") != "1225")) * 1
+    lift = (1 + 0.3 * frame["Promo"]) * (1 + 0.2 * (dates.month == 12)) * random.lognormal(0, 0.1, len(frame))
+    return frame.assign(value=(frame["value"] * lift * frame["Open"]).round())
+
+
+def events(frame, rows, seed=0):
+    """For a frame from `history`, on its later periods."""
+    random = np.random.default_rng(seed)
+    kinds = random.choice(["One-off", "Recurring", "Step"], rows, p=[0.6, 0.35, 0.05])
+    dates = frame["ds"].unique()
+    return _for_some_series(frame, random, rows).assign(
+        From=random.choice(dates[len(dates) // 3 :], rows),
+        Event=[f"{kind} {number % 5}" for number, kind in enumerate(kinds)],
+        Kind=kinds,
+    )
+
+
+def overrides(frame, rows, alias="MS", seed=0):
+    """For a frame from `history`, on the twelve periods that follow it."""
+    random = np.random.default_rng(seed)
+    return _for_some_series(frame, random, rows).assign(
+        From=random.choice(pd.date_range(frame["ds"].max(), periods=13, freq=alias)[1:], rows),
+        Change=random.choice(["Set", "Add", "Percent"], rows),
+        Amount=random.integers(1, 20, rows),
+        Reason="Made up",
+    )
+
+
+def _for_some_series(frame, random, rows):
+    names = frame["unique_id"].unique() if "unique_id" in frame else [""]
+    return pd.DataFrame({"Series": random.choice(names, rows)})

@@ -1,4 +1,4 @@
-"""How long an open workbook takes to recalculate in LibreOffice, and to switch series if it has several.
+"""Seconds that an open workbook takes to recalculate in LibreOffice after each kind of edit.
 
 Run it with a Python that has LibreOffice's bindings, such as Debian's with python3-uno:
 
@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 import uno
 
 PIPE = f"pipe,name=hindsheet{os.getpid()};urp;"
+ROUNDS = 3
 
 
 def connect():
@@ -36,28 +37,86 @@ def timed(action, *arguments):
     return time.perf_counter() - start
 
 
+class Open:
+    """A workbook in a running LibreOffice, and the edits that people make in it."""
+
+    def __init__(self, desktop, path):
+        self.document = desktop.loadComponentFromURL(path.resolve().as_uri(), "_blank", 0, ())
+        self.document.calculateAll()
+
+    def named(self, name):
+        return self.document.NamedRanges.getByName(name).ReferredCells.getCellByPosition(0, 0)
+
+    def table(self, name):
+        return self.document.DatabaseRanges.getByName(name).ReferredCells
+
+    def settle(self):
+        self.document.calculate()
+        for result in ("Forecast_Total", "Error_Comment", "Checks_OK"):
+            assert self.named(result).String
+
+    def type_in(self, cell, content):
+        (cell.setString if isinstance(content, str) else cell.setValue)(content)
+        self.settle()
+
+    def actual(self):
+        row = int(self.named("Last_Actual").Value)
+        cell = self.table("Forecast_Input_Table").getCellByPosition(2, row)
+        if self.document.Sheets.hasByName("Data"):
+            data, name = self.document.Sheets.getByName("Data"), self.named("Selected_Series").String
+            label = self.table("Forecast_Input_Table").getCellByPosition(1, row).String
+            column, row = found(data, label).Column, found(data, name).Row
+            cell = data.getCellByPosition(column, row)
+        return [timed(self.type_in, cell, cell.Value * 1.01 + 1) for _ in range(ROUNDS)]
+
+    def row_of(self, name, dated, **typed):
+        """Fills the first spare row of a table, then times changes to its last figure or word."""
+        if not self.document.DatabaseRanges.hasByName(name):
+            return []
+        table = self.table(name)
+        header, *rows = table.DataArray
+        row = 1 + next(at for at, cells in enumerate(rows) if cells[header.index("From")] == "")
+        table.getCellByPosition(header.index("From"), row).setString(dated)
+        *fixed, (heading, contents) = typed.items()
+        for key, text in fixed:
+            self.type_in(table.getCellByPosition(header.index(key), row), text)
+        cell = table.getCellByPosition(header.index(heading), row)
+        return [timed(self.type_in, cell, content) for content in contents]
+
+    def event(self):
+        row = int(self.named("Last_Actual").Value) * 3 // 4
+        label = self.table("Forecast_Input_Table").getCellByPosition(1, row).String
+        return self.row_of("Events_Table", label, Event="Typed", Kind=["Step", "Recurring", "One-off"])
+
+    def override(self):
+        label = self.table("Forecast_Table").getCellByPosition(1, 1).String
+        before = self.named("Forecast_Total").Value
+        times = self.row_of("Overrides_Table", label, Change="Add", Amount=[10, 20, 30])
+        assert not times or self.named("Forecast_Total").Value != before
+        return times
+
+    def switch(self):
+        if not self.document.NamedRanges.hasByName("Selected_Series"):
+            return []
+        names = self.document.NamedRanges.getByName("Series_Names").ReferredCells.DataArray[-ROUNDS:]
+        return [timed(self.type_in, self.named("Selected_Series"), name) for (name,) in names]
+
+    def everything(self):
+        return [timed(self.document.calculateAll)]
+
+
+def found(sheet, text):
+    search = sheet.createSearchDescriptor()
+    search.SearchString, search.SearchWords, search.SearchType = text, True, 1
+    return sheet.findFirst(search).CellAddress
+
+
 def measure(desktop, path):
-    document = desktop.loadComponentFromURL(path.resolve().as_uri(), "_blank", 0, ())
-
-    def named(name):
-        return document.NamedRanges.getByName(name).ReferredCells
-
-    def switch(name):
-        named("Selected_Series").getCellByPosition(0, 0).setString(name)
-        document.calculate()
-        assert name in document.Sheets.getByName("Summary").getCellByPosition(0, 0).String
-        for result in ("Year_Landing", "Error_Comment", "Checks_OK"):
-            assert named(result).getCellByPosition(0, 0).String
-
-    print(
-        f"{path.name}: everything, {statistics.median(timed(document.calculateAll) for _ in range(3)):.2f} s"
-    )
-    if document.NamedRanges.hasByName("Selected_Series"):
-        names = [name for (name,) in named("Series_Names").DataArray[-5:]]
-        print(
-            f"{path.name}: switching series, {statistics.median(timed(switch, name) for name in names):.2f} s"
-        )
-    document.close(True)
+    book = Open(desktop, path)
+    edits = (book.actual, book.event, book.override, book.switch, book.everything)
+    cells = [f"{statistics.median(times):.2f}" if (times := edit()) else "" for edit in edits]
+    print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
+    book.document.close(True)
 
 
 if __name__ == "__main__":
@@ -70,6 +129,8 @@ if __name__ == "__main__":
         ]
         with subprocess.Popen(command):
             office = connect()
+            print("| Workbook | An actual | An event | An override | Another series | Everything |")
+            print("|---" * 6 + "|")
             try:
                 for workbook in sys.argv[1:]:
                     measure(office, Path(workbook))

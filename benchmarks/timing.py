@@ -5,26 +5,35 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 HINDSHEET = [str(Path(sys.executable).with_name("hindsheet"))]
 _ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-# A small middleman: a child of this process would inherit its peak memory.
-_PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 class Run(NamedTuple):
     seconds: float
     megabytes: float
+    status: int
+
+
+def build(source, folder, *flags, to="ours.xlsx"):
+    return [*HINDSHEET, "build", source, *flags, "-o", folder / to]
+
+
+def _start(command):
+    if "-o" in command:
+        # Otherwise the time would include keeping the last run's workbook.
+        command[command.index("-o") + 1].unlink(missing_ok=True)
+    return subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=_ENVIRONMENT)
 
 
 def seconds(command):
     start = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, env=_ENVIRONMENT)
+    if status := _start(command).wait():
+        raise subprocess.CalledProcessError(status, command)
     return time.perf_counter() - start
 
 
@@ -35,6 +44,15 @@ def in_turn(commands, rounds):
 
 
 def with_memory(command):
-    start = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-c", _PEAK, *map(str, command)], env=_ENVIRONMENT)
-    return Run(time.perf_counter() - start, int(peak) / 1024)
+    """Samples the process and its workers ten times a second, counting the pages that they share once."""
+    start, peak, process = time.perf_counter(), 0, _start(command)
+    while process.poll() is None:
+        with suppress(OSError, IndexError):
+            peak = max(peak, _kilobytes(process.pid))
+        time.sleep(0.1)
+    return Run(time.perf_counter() - start, peak / 1024, process.returncode)
+
+
+def _kilobytes(pid):
+    own = Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]
+    return int(own) + sum(map(_kilobytes, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
