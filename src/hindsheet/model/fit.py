@@ -18,8 +18,9 @@ Entrants = Mapping[Method, Expr | None]
 class Fit:
     def __init__(self, series: Series, heading: str, cut: Expr, future: Column, methods: Entrants) -> None:
         self._heading = heading
-        self.workings = [work := Workings("Fit_Data", heading)]
-        self.training = training_until(series, work, cut, future)
+        work = Workings("Fit_Data", heading)
+        self.workings = [Workings("Fit_Data", f"{heading}: the calendar")] * series.shape.is_fine + [work]
+        self.training = training_until(series, self.workings, cut, future)
         self.floor = self._floor(series, work)
         self.ceiling = self._ceiling(series.shape.percent_whole, work)
         self._steps: dict[str, Workings] = {}

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 from hindsheet.formula.expressions import Source
+from hindsheet.model.forecast.explanation import Explanation
+from hindsheet.model.forecast.findings import Findings
 from hindsheet.model.forecast.landing import Landing
 from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.model.methods import METHODS
@@ -38,6 +40,10 @@ class Model:
         self.diagnosis = Diagnosis(self.selection)
         self.outlook = Outlook(self.selection, methods)
         self.landing = Landing(self.outlook)
+        train = self.outlook.fit.training
+        breaks = train.effects.breaks
+        self.findings = None if breaks is None else Findings(breaks, train.window, series.shape)
+        self.explanation = Explanation(self.outlook) if series.shape.has_effects else None
 
     @property
     def method_names(self) -> list[str]:
@@ -46,8 +52,8 @@ class Model:
     @property
     def results(self) -> list[Source]:
         """What is kept for every series of a portfolio."""
-        parts = (self.series, self.backtest, self.selection, self.diagnosis, self.outlook)
-        return [source for part in parts for source in part.results]
+        parts = (self.series, self.backtest, self.selection, self.diagnosis, self.outlook, self.findings)
+        return [source for part in parts if part for source in part.results]
 
     @property
     def workings(self) -> list[Workings]:
@@ -56,9 +62,11 @@ class Model:
             *self.outlook.fit.workings,
             self.outlook.work,
             self.landing.work,
+            *(part.work for part in (self.findings, self.explanation) if part),
             self.series.work,
             self.backtest.work,
             self.selection.work,
             self.diagnosis.work,
             self.series.timeline.work,
+            *([declared.work] if (declared := self.series.known.declared) else []),
         ]

@@ -14,14 +14,16 @@ from hindsheet.formula.functions import (
     MAX,
     MEDIAN,
     MIN,
+    OR,
     STDEV,
     SUM,
 )
 from hindsheet.model.given import Given
+from hindsheet.model.known import Known
 from hindsheet.model.timeline import Timeline
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
-TRAIN, TEST, NO_DATA = "Train", "Test", "No data"
+TRAIN, TEST, LEFT_OUT, NO_DATA = "Train", "Test", "Left out", "No data"
 INTERMITTENT_FROM = 1.32
 FEWEST_VALUES = 6
 FEWEST_TRAINING_VALUES = 3
@@ -38,11 +40,23 @@ class Series:
         self.work = Workings("Scoring", "The series and its split")
         labels = timeline.labels[: self.frame.rows] if timeline.start is None else self.label_of(self.number)
         self.label = Column(self.frame, "Label", labels, "text")
+        self.known = Known(timeline, given)
+        self.usable = self._usable()
+        """The actuals that methods and scores may use."""
         self._measure()
         self._split()
         self._classify_demand()
         self.results: list[Source] = [self.count, self.first, self.last, self.total, self.test]
         self.results += [self.obstacle, self.demand_type]
+
+    def _usable(self) -> Column:
+        declared = self.known.declared
+        if declared is None:
+            return self.actual
+        left_out = OR(declared.is_one_off(self.number), declared.is_closed(self.number))
+        self.work.column(self.frame, "Period", self.label, "text")
+        usable = where_known(self.actual, IF(left_out, "", self.actual))
+        return self.work.column(self.frame, "Actual, unless it is a one-off or closed", usable)
 
     def _measure(self) -> None:
         cell, actuals, numbers = self.work.cell, self.actual.all, self.number.all
@@ -75,7 +89,8 @@ class Series:
         self.obstacle = cell("Why there is no backtest, if there is none", obstacle, "text")
         self.test = cell("Test periods used", IF(self.obstacle.eq(""), self.test_wanted, 0), "count")
         self.training = cell("Training periods", self.last - self.test, "count", name="Training_Periods")
-        role = IF(ISNUMBER(self.actual), IF(self.number <= self.training, TRAIN, TEST), NO_DATA)
+        unused = NO_DATA if self.usable is self.actual else IF(ISNUMBER(self.actual), LEFT_OUT, NO_DATA)
+        role = IF(ISNUMBER(self.usable), IF(self.number <= self.training, TRAIN, TEST), unused)
         self.role = Column(self.frame, "Is_Training", role, "text")
 
     def _classify_demand(self) -> None:
@@ -100,8 +115,8 @@ class Series:
         self.demand_type = cell("Demand type", demand_type, "text")
 
     def up_to(self, last: Expr, result: Operand) -> Expr:
-        """`result` for each period up to `last` that has an actual."""
-        return where(ISNUMBER(self.actual.all) * (self.number.all <= last), result)
+        """`result` for each period up to `last` that has a usable actual."""
+        return where(ISNUMBER(self.usable.all) * (self.number.all <= last), result)
 
     def label_of(self, period: Expr) -> Expr:
         return self.timeline.label_of(period)

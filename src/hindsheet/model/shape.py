@@ -5,22 +5,24 @@ from typing import NamedTuple
 
 from hindsheet.reading import Calendar
 
+WINDOW_PERIODS = 96
+
 
 class Frequency(NamedTuple):
     noun: str
     usual_test: int
     most_in_a_year: int
     blank_rows: int
-    window: int
-    """How many of the latest periods a fit reads."""
+    memory: int = 0
+    """For days and weeks, how many periods the calendar's effects are measured on."""
 
 
 FREQUENCIES = {
-    "daily": Frequency("day", 28, 366, 1096, 96),
+    "daily": Frequency("day", 28, 366, 1096, 1096),
     "weekly": Frequency("week", 13, 53, 260, 208),
-    "monthly": Frequency("month", 12, 13, 120, 96),
-    "quarterly": Frequency("quarter", 4, 4, 60, 96),
-    "yearly": Frequency("year", 3, 1, 40, 96),
+    "monthly": Frequency("month", 12, 13, 120),
+    "quarterly": Frequency("quarter", 4, 4, 60),
+    "yearly": Frequency("year", 3, 1, 40),
 }
 
 
@@ -36,6 +38,18 @@ class Shape:
     """For percentages, the figure that stands for the whole: 100, or 1 if they are written as fractions."""
     last_named: int = 0
     """The last period that an event or override names."""
+    has_effects: bool = False
+    """Whether anything but the season is allowed for."""
+
+    @property
+    def is_fine(self) -> bool:
+        """Whether the effects are those of days and weeks."""
+        return self.has_effects and self.frequency.memory > 0
+
+    @property
+    def window(self) -> int:
+        """How many of the latest periods the methods read."""
+        return max(WINDOW_PERIODS, (2 if self.is_fine else 4) * self.season)
 
     @property
     def is_percentage(self) -> bool:
@@ -56,7 +70,7 @@ class Shape:
 
     @property
     def window_rows(self) -> int:
-        return min(self.rows, self.frequency.window)
+        return min(self.rows, self.window)
 
     @property
     def calendar_rows(self) -> int:

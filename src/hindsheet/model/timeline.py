@@ -1,9 +1,12 @@
 """Every period's number, first day, name and month, from the first one to past the last spare row."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame
 from hindsheet.formula.functions import CHOOSE, DATE, DAY, DAY_ZERO, IF, INDEX, INT, JOIN, MOD, MONTH, YEAR
+from hindsheet.formula.values import Array
 from hindsheet.model.shape import Shape
 from hindsheet.model.workings import Workings
 from hindsheet.reading.periods.calendar import MONTHS
@@ -11,8 +14,16 @@ from hindsheet.reading.periods.calendar import MONTHS
 _DAY, _MONTH = "First day", "Months since January of year 0"
 
 
+class SharedSeason(NamedTuple):
+    """The season that a portfolio lends its series: a ratio for each period."""
+
+    for_test: Array
+    """Made without the test periods."""
+    for_forecast: Array
+
+
 class Timeline:
-    def __init__(self, shape: Shape, *, movable: bool = False) -> None:
+    def __init__(self, shape: Shape, *, movable: bool = False, shared: SharedSeason | None = None) -> None:
         """A movable one follows a start date that is typed in, for history that is pasted in later."""
         self.shape = shape
         self.work = Workings("Calendar", "Periods, on past the last spare row")
@@ -25,6 +36,14 @@ class Timeline:
         )
         self.day, self.label, self.month = (
             self._fixed(days) if self.start is None else self._following(self.start)
+        )
+        self.shared_for_test, self.shared_for_forecast = (
+            (
+                self.work.column(self.frame, f"Shared season {use} (snapshot)", ratios.tolist(), "ratio")
+                for use, ratios in zip(("for the test", "for the forecast"), shared, strict=True)
+            )
+            if shared
+            else (None, None)
         )
 
     def label_of(self, period: Expr) -> Expr:

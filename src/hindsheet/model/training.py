@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hindsheet.formula.expressions import Cell, Column, Expr
+from hindsheet.formula.expressions import Cell, Column, Expr, Position
 from hindsheet.formula.functions import AVERAGE, COUNT, IFERROR, INDEX, MAX, MIN, SLOPE
 from hindsheet.model.effects import Effects
+from hindsheet.model.effects.past import Past
 from hindsheet.model.series import TRAIN, Series
 from hindsheet.model.window import Window, window_until
 from hindsheet.model.workings import Workings, where
@@ -35,23 +36,31 @@ class Training:
     """The level one period before the window, on a line with a given slope through its opening rows."""
 
 
-def training_until(series: Series, work: Workings, cut: Expr, future: Column) -> Training:
+def training_until(series: Series, workings: list[Workings], cut: Expr, future: Column) -> Training:
+    """Its steps go in `workings`: those of the effects' long memory, if any, in the first of two."""
+    shape, work, is_test = series.shape, workings[-1], cut is series.training
+
     def readable(column: Column) -> Expr:
-        if cut is series.training and series.frame.rows <= LONGEST_MASKED:
-            return where(series.role.all.eq(TRAIN), column.all)
+        if is_test and series.frame.rows <= LONGEST_MASKED:
+            typed = series.actual if column is series.usable else column
+            return where(series.role.all.eq(TRAIN), typed.all)
         return column.between(1, MAX(1, cut))
 
     count = work.cell("Actuals it may read", COUNT(series.up_to(cut, 1)), "count")
     latest = work.cell("Latest of them, period", MAX(series.up_to(cut, series.number.all)), "count")
-    window = window_until(series, work, cut, latest, future.frame)
-    effects = Effects(series.shape, window, work)
+    ahead = work.column(future.frame, "Periods ahead", cut - latest + Position(future.frame), "count")
+    window = memory = window_until(series, work, shape.window, cut, latest, ahead)
+    if shape.is_fine:
+        memory = window_until(series, workings[0], shape.frequency.memory, cut, latest, ahead)
+    lent = series.timeline.shared_for_test if is_test else series.timeline.shared_for_forecast
+    effects = Effects(Past(shape, series.known, window, memory, work, workings[0], lent, []))
     slope = work.cell("Slope, effects taken out", IFERROR(SLOPE(effects.adjusted.all, window.row.all), 0))
     settling = max(series.shape.season, 3)
     rows = work.cell("Rows that set the starting level", MIN(settling, window.length), "count")
     opening = AVERAGE(effects.adjusted.between(1, rows, settling))
     mean = work.cell("Their mean, effects taken out", IFERROR(opening, 0))
     return Training(
-        actuals=readable(series.actual),
+        actuals=readable(series.usable),
         periods=readable(series.number),
         count=count,
         last=INDEX(series.actual.all, latest),

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position
-from hindsheet.formula.functions import COUNT, IF, INDEX, MAX, MIN
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.functions import COUNT, INDEX, MAX, MIN
 from hindsheet.model.series import Series
 from hindsheet.model.workings import Workings, where, where_known
 
@@ -14,6 +14,8 @@ class Window:
 
     start: Cell
     """The period in row 1."""
+    latest: Expr
+    """The period in the last row that is in use."""
     length: Cell
     span: Expr
     """Periods from row 1 to the cut, which is more than `length` if a gap comes just before the cut."""
@@ -21,9 +23,6 @@ class Window:
     label: Column
     actual: Column
     count: Cell
-    is_ratio: Cell
-    """Whether effects multiply. Where they cannot, they add."""
-    neutral: Cell
     ahead: Column
     """For each period to forecast, how far it is from the latest actual."""
     tie: Cell
@@ -32,27 +31,32 @@ class Window:
     def frame(self) -> Frame:
         return self.row.frame
 
-    def without(self, value: Expr, effect: Expr) -> Expr:
-        return IF(self.is_ratio, value / effect, value - effect)
+    @property
+    def period(self) -> Expr:
+        """Of each row. Read it only in rows that are in use."""
+        return self.start + self.row - 1
 
-    def with_(self, value: Expr, effect: Expr) -> Expr:
-        return IF(self.is_ratio, value * effect, value + effect)
+    def around(self, column: Column, first: int, last: int) -> Expr:
+        """The rows of a column from `first` to `last` rows further down, as far as the window goes."""
+        top, bottom = self.row + first, self.row + last
+        return column.between(
+            MAX(1, top) if first < 0 else top,
+            MAX(1, bottom) if last < 0 else MIN(bottom, self.frame.rows),
+            last - first + 1,
+        )
 
 
-def window_until(series: Series, work: Workings, cut: Expr, latest: Expr, future: Frame) -> Window:
-    numbers, frame = series.number.all, Frame(series.shape.window_rows)
-    oldest = MIN(series.up_to(latest, where(numbers > latest - series.shape.frequency.window, numbers)))
+def window_until(
+    series: Series, work: Workings, longest: int, cut: Expr, latest: Expr, ahead: Column
+) -> Window:
+    numbers, frame = series.number.all, Frame(min(longest, series.frame.rows))
+    oldest = MIN(series.up_to(latest, where(numbers > latest - longest, numbers)))
     start = work.cell("First period of the window", MAX(1, oldest), "count")
     length = work.cell("Rows of the window in use", MAX(1, latest - start + 1), "count")
     row = work.counter(frame, "Row")
     period = start + row - 1
     label = work.column(frame, "Period", where(period <= latest, series.label_of(period)), "text")
-    found = INDEX(series.actual.all, period)
+    found = INDEX(series.usable.all, period)
     actual = work.column(frame, "Actual", where(period <= latest, where_known(found, found)))
     count = work.cell("Actuals in the window", COUNT(actual.all), "count")
-    is_ratio = work.cell("All positive, so effects are ratios", MIN(actual.all) > 0, "flag")
-    neutral = work.cell("Effect that changes nothing", IF(is_ratio, 1, 0), "count")
-    ahead = work.column(future, "Periods ahead", cut - latest + Position(future), "count")
-    return Window(
-        start, length, cut - start + 1, row, label, actual, count, is_ratio, neutral, ahead, series.tie
-    )
+    return Window(start, latest, length, cut - start + 1, row, label, actual, count, ahead, series.tie)

@@ -22,9 +22,10 @@ from hindsheet.model.series import (
     Series,
 )
 from hindsheet.model.shape import FREQUENCIES, Shape
-from hindsheet.model.timeline import Timeline
+from hindsheet.model.timeline import SharedSeason, Timeline
 from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
 from hindsheet.portfolio.dates import portfolio_last
+from hindsheet.portfolio.lending import shared_season
 from hindsheet.portfolio.placing import Placed
 from hindsheet.portfolio.sums import Sums
 from hindsheet.reading import History
@@ -68,6 +69,7 @@ class Analysis:
             test_rows=settings.holdout or frequency.usual_test,
             horizon=horizon,
             compared=tuple(history.compared),
+            has_effects=settings.effects,
             percent_whole=_percent_whole(history),
         )
         self.actuals = self._padded(history.values)
@@ -108,7 +110,14 @@ class Analysis:
     @cached_property
     def model(self) -> Model:
         """The one that is run for every series."""
-        return self.model_of(self._unfilled_series())
+        return self.model_of(self._unfilled_series(self.shared_season))
+
+    @cached_property
+    def shared_season(self) -> SharedSeason | None:
+        if not self.is_portfolio:
+            return None
+        series = self._unfilled_series()
+        return shared_season(series, self.values_for(series.given))
 
     def model_of(self, series: Series) -> Model:
         return Model(series, self.settings, self._methods)
@@ -147,12 +156,12 @@ class Analysis:
         volumes: Array = np.nansum(np.abs(self.actuals), axis=1)
         return volumes
 
-    def _unfilled_series(self) -> Series:
+    def _unfilled_series(self, shared: SharedSeason | None = None) -> Series:
         given = unfilled(self.shape, self.new_inputs())
         if self.settings.effects:
             drivers = {name: Column(given.number.frame, name) for name in self.drivers}
             given = replace(self.placed.unfilled(given), drivers=drivers)
-        return Series(Timeline(self.shape), given)
+        return Series(Timeline(self.shape, shared=shared), given)
 
     def _refuse_if_unusable(self, adjustments: Adjustments) -> None:
         if not self.settings.effects and (self.drivers or not adjustments.is_empty):

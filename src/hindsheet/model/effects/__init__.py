@@ -1,40 +1,125 @@
 """The effects, taken out of the past in turn and put back in the future. To add one, add its record."""
 
-from hindsheet.formula.expressions import Column, Expr
-from hindsheet.formula.functions import IF
-from hindsheet.model.effects.effect import Effect, Size
-from hindsheet.model.effects.season import Season, measure_season
-from hindsheet.model.shape import Shape
-from hindsheet.model.window import Window
-from hindsheet.model.workings import Workings, where_known
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from operator import mul
 
-EFFECTS = (Effect("Season", measure_season, lambda shape: shape.season > 1),)
+from hindsheet.formula.expressions import Column, Constant, Expr
+from hindsheet.formula.functions import ABS, COUNT, MAX, OR
+from hindsheet.model.effects.breaks import ORDINARY, Breaks, find_breaks
+from hindsheet.model.effects.calendar import expect, measure_holidays, measure_weekday, measure_year
+from hindsheet.model.effects.changes import borrow_season, measure_moving_holidays, measure_trading_days
+from hindsheet.model.effects.closed import measure_closed
+from hindsheet.model.effects.drivers import measure_drivers
+from hindsheet.model.effects.effect import Size
+from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.recurring import measure_recurring
+from hindsheet.model.effects.season import Season, measure_season
+from hindsheet.model.effects.significance import correlation, lagged
+from hindsheet.model.workings import where
+
+
+@dataclass(frozen=True)
+class Effect:
+    measure: Callable[[Past], list[Size]]
+    applies: Callable[[Past], object]
+
+
+def _fine(past: Past) -> bool:
+    return past.shape.is_fine
+
+
+def _coarse(past: Past) -> bool:
+    return past.shape.has_effects and not past.shape.is_fine
+
+
+def _daily(past: Past) -> bool:
+    return past.shape.is_fine and past.shape.calendar.frequency == "daily"
+
+
+EFFECTS = (
+    Effect(measure_closed, lambda past: past.shape.has_effects),
+    Effect(expect, _fine),
+    Effect(measure_drivers, lambda past: past.known.drivers),
+    Effect(measure_weekday, _daily),
+    Effect(measure_recurring, lambda past: _fine(past) and past.known.declared),
+    Effect(measure_holidays, lambda past: _fine(past) and past.known.holidays),
+    Effect(measure_year, _fine),
+    Effect(
+        measure_moving_holidays, lambda past: _coarse(past) and past.known.holidays and past.shape.season > 1
+    ),
+    Effect(measure_trading_days, lambda past: past.known.trading_days),
+    Effect(find_breaks, lambda past: past.shape.has_effects),
+    Effect(borrow_season, lambda past: _coarse(past) and past.shared is not None),
+    Effect(measure_season, lambda past: past.shape.season > 1 and not _fine(past)),
+    Effect(measure_recurring, lambda past: _coarse(past) and past.known.declared),
+)
 
 
 class Effects:
-    def __init__(self, shape: Shape, window: Window, work: Workings) -> None:
-        self._window = window
-        self.sizes: dict[str, Size] = {}
-        self.season: Season | None = None
-        self.adjusted = window.actual
-        """The actuals with every effect taken out."""
-        self.seasonal: Column = window.actual
-        """The same with the season left in, for a method that follows the season itself."""
+    def __init__(self, past: Past) -> None:
         for effect in EFFECTS:
-            if effect.applies(shape):
-                size = self.sizes[effect.name] = effect.measure(shape, window, self.adjusted, work)
-                if isinstance(size, Season):
-                    self.season, self.seasonal = size, self.adjusted
-                rest = where_known(self.adjusted, window.without(self.adjusted, size.past))
-                self.adjusted = work.column(window.frame, f"{effect.name} taken out", rest)
+            if effect.applies(past):
+                past.sizes += effect.measure(past)
+        work, window = past.work, past.window
+        self.sizes, self.lending = past.sizes, past.lending
+        self.season = next((size for size in self.sizes if isinstance(size, Season)), None)
+        self.breaks = next((size for size in self.sizes if isinstance(size, Breaks)), None)
+        self.adjusted = past.rest_as("Effects taken out", in_events=True)
+        """The actuals with every effect taken out."""
+        self.seasonal = self.adjusted if self.season is None else self.season.actual
+        """The same with the season left in, for a method that follows the season itself."""
+        frame = window.ahead.frame
+        self.coming = [
+            (size, work.column(frame, size.name, size.future, "either"))
+            for size in self.sizes
+            if size.future is not None
+        ]
+        """Each effect that reaches the future, with its size in each period to forecast."""
+        self._all = self._together(past, "All effects", self.coming)
+        others = [each for each in self.coming if each[0] is not self.season]
+        self._but_season = (
+            self._all if self.season is None else self._together(past, "All but the season", others)
+        )
+        self.scale: Expr = Constant(1) if self._all is None else self._all[0]
+        """How much larger than usual each period to forecast is, where the effects are ratios."""
+        self.in_play = work.cell("An effect besides the season matters now", self._matters(past), "flag")
+        """Whether a method that ignores the effects is likely to be misled."""
+        self.pace: Expr | None = None
+        """What the smoothing rates are multiplied by, since days come seven times as fast as weeks."""
+        if _daily(past):
+            week = past.shape.season
+            lasting = correlation(*lagged(window, self.adjusted, week))
+            self.pace = work.cell("Pace: how much of a week's level lasts", MAX(1 / week, lasting), "ratio")
 
     def put_back(self, forecast: Expr, *, season: bool = True) -> Expr:
-        for size in reversed(self.sizes.values()):
-            if season or size is not self.season:
-                forecast = self._window.with_(forecast, size.future)
-        return forecast
+        together = self._all if season else self._but_season
+        return forecast if together is None else forecast * together[0] + together[1]
 
-    @property
-    def scale(self) -> Expr | float:
-        """How much larger than usual each period to forecast is, where the effects are ratios."""
-        return IF(self._window.is_ratio, self.season.future, 1) if self.season else 1
+    @staticmethod
+    def _together(past: Past, label: str, sizes: list[tuple[Size, Column]]) -> tuple[Column, Column] | None:
+        """One factor and one amount that do what the effects do in turn."""
+        if not sizes:
+            return None
+        factor = reduce(mul, (size.form.factor(column) for size, column in sizes))
+        amount: Expr = Constant(0)
+        for size, column in reversed(sizes):
+            amount = size.form.put_back(amount, column)
+        frame = past.window.ahead.frame
+        return (
+            past.work.column(frame, f"{label}: multiply by", factor, "ratio"),
+            past.work.column(frame, f"{label}: then add", amount),
+        )
+
+    def _matters(self, past: Past) -> Expr:
+        window, recent = past.window, 2 * past.shape.frequency.usual_test
+        signs = [
+            MAX(ABS(size.form.factor(column.all) - 1)) > 0.05
+            for size, column in self.coming
+            if not size.is_season
+        ]
+        if self.breaks is not None:
+            lately = (window.row.all > window.length - recent) * self.breaks.verdict.all.ne(ORDINARY)
+            signs.append(COUNT(where(lately, 1)) > 0)
+        return OR(*signs) if signs else Constant(False)

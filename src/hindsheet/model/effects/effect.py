@@ -2,26 +2,77 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from hindsheet.formula.expressions import Column, Expr
-from hindsheet.model.shape import Shape
-from hindsheet.model.window import Window
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Operand
+from hindsheet.formula.functions import IF
 from hindsheet.model.workings import Workings
 
 
 @dataclass(frozen=True)
-class Size:
-    """A ratio or an amount, as the window says."""
+class Ratio:
+    """The effect multiplies. Figures that go below zero are lifted far above it first, where that adds."""
 
-    past: Expr
-    """In each row of the window."""
-    future: Expr
-    """In each period to forecast."""
+    lift: Expr | None = None
+
+    def take_out(self, value: Expr, size: Expr) -> Expr:
+        return value / size if self.lift is None else (value + self.lift) / size - self.lift
+
+    def put_back(self, value: Operand, size: Expr) -> Expr:
+        return value * size if self.lift is None else (value + self.lift) * size - self.lift  # type: ignore[operator]
+
+    def factor(self, size: Expr) -> Expr:
+        return size
 
 
 @dataclass(frozen=True)
-class Effect:
+class RatioOrAmount:
+    is_ratio: Expr
+
+    def take_out(self, value: Expr, size: Expr) -> Expr:
+        return (value - IF(self.is_ratio, 0, size)) / self.factor(size)
+
+    def put_back(self, value: Operand, size: Expr) -> Expr:
+        return value * self.factor(size) + IF(self.is_ratio, 0, size)  # type: ignore[operator]
+
+    def factor(self, size: Expr) -> Expr:
+        return IF(self.is_ratio, size, 1)
+
+
+class Evidence(NamedTuple):
+    """Rows that each name one part of an effect. A row that rests on no periods says nothing."""
+
+    frame: Frame
+    name: Operand
+    size: Expr
+    periods: Expr
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size:
+    """One effect as it was measured."""
+
     name: str
-    measure: Callable[[Shape, Window, Column, Workings], Size]
-    """Given the window's actuals with the earlier effects taken out."""
-    applies: Callable[[Shape], bool]
+    form: Ratio | RatioOrAmount
+    past: Expr | None = None
+    """In each row of the window."""
+    future: Expr | None = None
+    """In each period to forecast."""
+    hides: Expr | None = None
+    """Holds in the rows of the window that say nothing of the level."""
+    is_season: bool = False
+    """Whether last season's actuals would show it too."""
+    evidence: Callable[[Workings], list[Evidence]] = lambda _: []
+    """Laid out only for the forward forecast, which is the one that is explained."""
+
+
+class Lending(NamedTuple):
+    """How a series takes part in its portfolio's shared season."""
+
+    start: Cell
+    """The period in the first row of `swing`."""
+    swing: Column
+    """Actuals over their trend, with the other effects out."""
+    season_at: Callable[[Expr], Expr]
+    trust: Cell | None = None
+    """The cell that holds how far the season is believed, where agreeing series can raise that."""

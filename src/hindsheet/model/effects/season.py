@@ -7,26 +7,35 @@ from hindsheet.formula.functions import (
     AND,
     AVERAGE,
     COUNT,
+    COUNTIF,
     IF,
     IFERROR,
     INDEX,
     ISNUMBER,
+    LN,
     MAX,
     MEDIAN,
-    MOD,
+    MIN,
+    NOT,
+    OR,
     SUM,
     SUMIF,
     SUMPRODUCT,
     SUMSQ,
+    TINV,
+    shifted,
 )
-from hindsheet.model.effects.effect import Size
-from hindsheet.model.shape import Shape
+from hindsheet.model.effects.effect import Evidence, Lending, RatioOrAmount, Size
+from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.significance import correlation, lagged, pairs, t_of
 from hindsheet.model.window import Window
 from hindsheet.model.workings import Workings, where, where_known
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Season(Size):
+    actual: Column
+    """What it was measured on."""
     length: int
     is_on: Cell
     amounts: Expr
@@ -35,36 +44,66 @@ class Season(Size):
     """The variance to expect around the season, over the variance seen."""
 
 
-def place_in_season(row: Expr, length: int) -> Expr:
-    return MOD(row - 1, length) + 1
-
-
-def measure_season(shape: Shape, window: Window, actual: Column, work: Workings) -> Season:
-    length, rows = shape.season, window.frame
-    two_seasons = AND(window.span >= 2 * length, COUNT(actual.all) > 1.5 * length)
-    is_on = work.cell("Two seasons of data, so a season is fitted", two_seasons, "flag")
-    place = work.column(rows, "Place in season", place_in_season(window.row, length), "count")
-    trend = _trend(window, actual, is_on, length, work)
-    swing = work.column(
-        rows, "Actual against trend", where_known(trend, window.without(actual, trend)), "either"
+def measure_season(past: Past) -> list[Size]:
+    window, work, places, length = past.window, past.work, past.places, past.shape.season
+    actual, rows = past.rest_as("Before the season"), window.frame
+    is_ratio = work.cell("All positive, so the season is a ratio", MIN(actual.all) > 0, "flag")
+    two_seasons = AND(window.span >= 2 * length, window.count > 1.5 * length)
+    two_seasons = work.cell("Two seasons of data", two_seasons, "flag")
+    one_year = _trust_in_one_year(past, actual, is_ratio, two_seasons) if past.shape.has_effects else None
+    is_on = (
+        two_seasons
+        if one_year is None
+        else work.cell("A season is fitted", OR(two_seasons, one_year > 0), "flag")
     )
+    trend = _trend(window, actual, is_on, is_ratio, length, work)
+    swing = where_known(trend, IF(is_ratio, actual / trend, actual - trend))
+    swing = work.column(rows, "Actual against trend", swing, "either")
     memory = work.cell("Weight of a season against the next", 0.8, "ratio")
     age = (window.length - window.row) / length
     weight = work.column(rows, "Weight", where_known(swing, memory**age), "ratio")
-    index, optimism = _shrunk_indices(window, swing, weight, place, length, work)
+    index, optimism = _shrunk_indices(past, swing, weight, is_ratio, one_year)
     recent = SUMPRODUCT(actual.all, weight.all) / SUM(weight.all)
     level = work.cell("Weighted mean of the actuals", IFERROR(recent, 0))
-    return Season(
-        past=INDEX(index.all, place),
-        future=INDEX(index.all, place_in_season(window.length + window.ahead, length)),
+
+    def evidence(_: Workings) -> list[Evidence]:
+        return [Evidence(Frame(1), "Season: the peak", MAX(index.all), COUNT(swing.all))]
+
+    if past.shape.has_effects:
+        lent = Column(rows, "Swing to lend", where(AND(is_ratio, two_seasons), swing))
+        past.lending = Lending(window.start, lent, lambda period: places.look_up(index, period, 1))
+    season = Season(
+        name="Season",
+        form=RatioOrAmount(is_ratio),
+        past=INDEX(index.all, places.row),
+        future=places.look_up(index, past.future, 1),
+        is_season=True,
+        evidence=evidence,
+        actual=actual,
         length=length,
         is_on=is_on,
-        amounts=IF(window.is_ratio, (index - 1) * level, index),
+        amounts=IF(is_ratio, (index - 1) * level, index),
         optimism=optimism,
     )
+    return [season]
 
 
-def _trend(window: Window, actual: Column, is_on: Cell, length: int, work: Workings) -> Column:
+def _trust_in_one_year(past: Past, actual: Column, is_ratio: Cell, two_seasons: Cell) -> Cell:
+    """With under two seasons, a pattern is kept only if the changes seen twice clearly repeat."""
+    window, work = past.window, past.work
+    change = where(AND(NOT(two_seasons), is_ratio), IFERROR(LN(actual / shifted(actual, -1)), ""))
+    change = work.column(window.frame, "Change, if under two seasons", change, "ratio")
+    later, earlier = lagged(window, change, past.shape.season)
+    twice = work.cell("Changes seen twice", IF(two_seasons, 0, pairs(later, earlier)), "count")
+    alike = work.cell("Their correlation", IF(twice >= 4, correlation(later, earlier), 0), "ratio")
+    chance = work.cell("Chance of taking noise for a season", 0.02, "ratio")
+    clear = IF(twice >= 4, t_of(alike, twice) > TINV(2 * chance, twice - 2), False)
+    return work.cell("Share kept of a season seen once", IF(clear, alike, 0), "ratio")
+
+
+def _trend(
+    window: Window, actual: Column, is_on: Cell, is_ratio: Cell, length: int, work: Workings
+) -> Column:
     """A centred average over one season, carried out to both ends along its own slope."""
     frame, half = window.frame, length // 2
     nearest = MEDIAN(half + 1, window.row, window.length - half)
@@ -77,29 +116,33 @@ def _trend(window: Window, actual: Column, is_on: Cell, length: int, work: Worki
     drift = work.cell("Slope of the centred average", IFERROR(rise / (window.length - 2 * half - 1), 0))
     line = average + drift * (window.row - centre)
     # A ratio to a line that nears zero would blow up.
-    return work.column(frame, "Trend", where_known(centre, IF(window.is_ratio, MAX(line, average / 2), line)))
+    return work.column(frame, "Trend", where_known(centre, IF(is_ratio, MAX(line, average / 2), line)))
 
 
 def _shrunk_indices(
-    window: Window, swing: Column, weight: Column, place: Column, length: int, work: Workings
+    past: Past, swing: Column, weight: Column, is_ratio: Cell, one_year: Cell | None
 ) -> tuple[Column, Cell]:
-    rows, places, neutral = window.frame, Frame(length), window.neutral
-    number = work.counter(places, "Place in season")
+    window, work, length = past.window, past.work, past.shape.season
+    place, number, rows, places = past.places.row, past.places.number, window.frame, past.places.number.frame
+    neutral = work.cell("Index that changes nothing", IF(is_ratio, 1, 0), "count")
     weighted = work.column(rows, "Weighted", where_known(swing, weight * swing), "either")
-    sums = [SUMIF(place.all, number, cells.all) for cells in (weighted, weight)]
-    mean = work.column(places, "Weighted mean", IFERROR(sums[0] / sums[1], neutral), "either")
-    effect = work.column(places, "Effect", window.without(mean, AVERAGE(mean.all)) - neutral, "either")
+    weights = work.column(places, "Weight", SUMIF(place.all, number, weight.all), "ratio")
+    mean = IFERROR(SUMIF(place.all, number, weighted.all) / weights, neutral)
+    mean = work.column(places, "Weighted mean", mean, "either")
+    centred = IF(is_ratio, mean / AVERAGE(mean.all) - 1, mean - AVERAGE(mean.all))
+    effect = work.column(places, "Effect", centred, "either")
     miss = where_known(swing, (swing - INDEX(mean.all, place)) ** 2)
     scatter = work.column(rows, "Squared scatter", miss, "variance")
 
-    seasons = SUM(weight.all) ** 2 / SUMSQ(weight.all) / length
+    seasons = SUM(weight.all) ** 2 / SUMSQ(weight.all) / (length - COUNTIF(weights.all, 0))
     evidence = work.cell("Seasons of evidence", IFERROR(seasons, 0), "ratio")
     variance = SUMPRODUCT(scatter.all, weight.all) / SUM(weight.all) / (evidence - 1)
     noise = work.cell("Variance of an effect, from scatter alone", IF(evidence > 1, variance, 0), "variance")
     signal = work.cell("Variance of the effects", SUMSQ(effect.all) / (length - 1), "variance")
     # Scaled by the window alone: the test periods must not reach even a rounding margin.
-    rounding = window.tie**2 * IF(window.is_ratio, 1, SUMSQ(window.actual.all))
+    rounding = window.tie**2 * IF(is_ratio, 1, SUMSQ(window.actual.all))
     real = IF(AND(evidence > 1, signal > noise + rounding), 1 - noise / signal, 0)
+    real = real if one_year is None else IF(one_year > 0, one_year, real)
     trust = work.cell("Share of each effect that is kept", real, "ratio")
     # Indices flatter the history that they were fitted on, and bring their own error to the future.
     flattery = IF(trust > 0, (evidence + trust) / MAX(evidence - trust, 0.5), 1)

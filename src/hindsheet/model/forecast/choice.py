@@ -4,7 +4,7 @@ from hindsheet.formula.expressions import Cell, Constant, Expr, Operand
 from hindsheet.formula.functions import AND, CASES, IF, IFERROR, INDEX, ISNUMBER, MATCH, MAX, NOT, OR
 from hindsheet.model.fit import Fit
 from hindsheet.model.inputs import RECOMMENDED
-from hindsheet.model.methods import GROWTH, SAFE_CHOICE
+from hindsheet.model.methods import GROWTH, METHODS, SAFE_CHOICE
 from hindsheet.model.methods.blend import Blended
 from hindsheet.model.scoring.selection import Selection, picked
 from hindsheet.model.workings import AUTO, NOT_AVAILABLE, Workings
@@ -54,6 +54,10 @@ class Choice:
         numbers = (self.main, self._selection.winner)
         return self.mixed(*(picked(number, self._fit.columns, NOT_AVAILABLE) for number in numbers))
 
+    def uses_effects(self, number: Expr) -> Expr:
+        users = [at for at, column in enumerate(self._fit.columns, 1) if METHODS[column.label].uses_effects]
+        return OR(*(number.eq(user) for user in users)) if users else Constant(False)
+
     def _number_of(self, name: Operand) -> Expr:
         return IFERROR(MATCH(name, self._selection.names.all), 0)
 
@@ -70,8 +74,11 @@ class Choice:
         tested = selection.backtest.count
         # Blend holds every trend back, so its misses on compound growth are no accident of one test.
         compounds = AND(selection.recommended.eq(GROWTH), tested >= 2 * doubt)
+        misled = AND(self._fit.training.effects.in_play, NOT(self.uses_effects(selection.winner)))
+        self.winner_is_misled = cell("The winner ignores an effect that matters now", misled, "flag")
         lean = CASES(
             (OR(NOT(self.is_auto), NOT(self.winner_runs), self.is_sparse), 0),
+            (self.winner_is_misled, 0),
             (compounds, 1 - (1 - self.lead) ** 2),
             otherwise=self.lead * tested / MAX(1, tested + doubt),
         )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Position, Source
-from hindsheet.formula.functions import AND, AVERAGE, COUNT, IF, IFERROR, MAX, MIN, SUM
+from hindsheet.formula.functions import AND, AVERAGE, COUNT, IF, IFERROR, MAX, MIN, OR, SUM
 from hindsheet.model.fit import Entrants, Fit
 from hindsheet.model.forecast.bias import remaining_bias
 from hindsheet.model.forecast.choice import Choice
@@ -44,7 +44,9 @@ class Outlook:
         self.bias = remaining_bias(self.fit.training, selection, choice, plain, work)
         self.adjustment = work.cell("Bias taken off", IF(series.inputs.bias_adjustment.eq(YES), self.bias, 0))
         # A closed period stays at zero.
-        adjusted = IF(plain.eq(0), 0, self.fit.bounded(plain - self.adjustment))
+        declared = series.known.declared
+        closed = plain.eq(0) if declared is None else OR(plain.eq(0), declared.is_closed(self.period))
+        adjusted = IF(closed, 0, self.fit.bounded(plain - self.adjustment))
         self.statistical = work.column(frame, "Statistical", self._shown(adjusted))
         final, range_scale = self._judged()
         self.forecast = Column(frame, "Forecast", final)

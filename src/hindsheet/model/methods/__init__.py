@@ -28,6 +28,7 @@ METHODS = {
             ets,
             "Additive Holt-Winters: a level, a damped trend and a season, each corrected after every period. "
             "With under two seasons of data it runs without the season.",
+            uses_effects=True,
         ),
         Method(
             "Seasonal",
@@ -39,18 +40,26 @@ METHODS = {
             "Theta",
             theta,
             "A smoothed level that drifts at half the long-run slope, with the season put back.",
+            uses_effects=True,
         ),
-        Method("Damped", damped, "A smoothed level and a trend that fades, with the season put back."),
+        Method(
+            "Damped",
+            damped,
+            "A smoothed level and a trend that fades, with the season put back.",
+            uses_effects=True,
+        ),
         Method(
             "Growth",
             growth,
             "A smoothed level that keeps growing by a percentage each period, with the season put back. "
             "It needs actuals above zero.",
+            uses_effects=True,
         ),
         Method(
             "Blend",
             blend,
             "The median of ETS, Theta, Damped and Growth in each period, or Fading where demand is sparse.",
+            uses_effects=True,
             members=("ETS", "Theta", "Damped", "Growth", "Fading"),
         ),
         Method(
@@ -65,6 +74,7 @@ METHODS = {
             fading,
             "For intermittent demand: a mean in which older periods count for less, so that it fades when "
             "sales stop.",
+            uses_effects=True,
             suits=lambda series: series.is_intermittent,
         ),
     )

@@ -22,6 +22,7 @@ class Method:
     definition: str
     members: tuple[str, ...] = ()
     is_naive: bool = False
+    uses_effects: bool = False
     floored_in_test: bool = True
     suits: Callable[[Series], Expr] | None = None
     """Unless it is asked for by name, it runs only where this holds."""

@@ -5,7 +5,8 @@ from itertools import product
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Operand, recur
 from hindsheet.formula.functions import IF, INDEX, INDEX_BLOCK, ISNUMBER, MATCH, MAX, MIN, SQRT, SUMSQ
-from hindsheet.model.effects.season import Season, place_in_season
+from hindsheet.model.effects.season import Season
+from hindsheet.model.effects.slots import place_in_season
 from hindsheet.model.methods.method import Forecast
 from hindsheet.model.training import Training
 from hindsheet.model.workings import Workings
@@ -29,6 +30,9 @@ class Candidates:
             key: work.cell(_PARAMETERS.get(key, key.capitalize()), values, "ratio")
             for key, values in zip(grid, zip(*combinations, strict=True), strict=True)
         }
+        if train.effects.pace is not None:
+            paced = self.parameters["alpha"] * train.effects.pace
+            self.parameters["alpha"] = self.each("Alpha at the pace of days", paced, "ratio")
         work.column(self.window.frame, "Period", self.window.label, "text")
         self.observed = work.column(self.window.frame, observed.label, observed)
         self.error = self.state("Error")

@@ -42,7 +42,7 @@ class Backtest:
         step = Position(frame)
         self.period = Column(frame, "Period", where(step <= series.test, series.training + step), "count")
         self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
-        self.actual = Column(frame, "Actual", self._looked_up(series.actual, ""))
+        self.actual = Column(frame, "Actual", self._looked_up(series.usable, ""))
         self.fit = Fit(series, "Backtest fit", series.training, self.period, methods)
         self.methods = [Contender(column.label, column) for column in self.fit.columns]
         self.compared = [self._typed(name, column) for name, column in series.given.compared.items()]
@@ -91,7 +91,7 @@ class Backtest:
         series = self.series
         window, season = self.fit.training.window, self.fit.training.effects.season
         latest = window.start + window.length - 1
-        training = [column.between(series.first, latest) for column in (series.actual, series.number)]
+        training = [column.between(series.first, latest) for column in (series.usable, series.number)]
         length = IF(season.is_on, season.length, 0) if season else 0
         formula = where_known(
             self.period, IFERROR(FORECAST_ETS(self.period, *training, length), NOT_AVAILABLE)
@@ -107,5 +107,5 @@ class Backtest:
 
     def _naive_error(self) -> Cell:
         series = self.series
-        mean = naive_error_until(series.actual, series.first, series.training, series.shape.season, self.work)
+        mean = naive_error_until(series.usable, series.first, series.training, series.shape.season, self.work)
         return self.work.cell("The same, unless it is mere rounding", IF(mean > series.noise, mean, 0))

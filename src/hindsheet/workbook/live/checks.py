@@ -138,7 +138,7 @@ def _settings_are_valid(model: Model) -> Expr:
 def _matches_plain_line(model: Model, linear: Column, work: Workings) -> Expr:
     series, periods = model.series, model.backtest.period.all
     actuals, numbers = (
-        column.between(1, MAX(1, series.training)) for column in (series.actual, series.number)
+        column.between(1, MAX(1, series.training)) for column in (series.usable, series.number)
     )
     slope = work.cell("Slope over the training rows, without an array", IFERROR(SLOPE(actuals, numbers), 0))
     mean = work.cell("Their mean actual", IFERROR(AVERAGE(actuals), 0))

@@ -24,7 +24,7 @@ _WATCHED_ROWS = 2000
 class Wiring:
     def __init__(self, analysis: Analysis, labels: Sequence[str]) -> None:
         """`labels` are the headings of the compared columns, and then of the drivers."""
-        self.timeline = Timeline(analysis.shape, movable=analysis.is_blank)
+        self.timeline = Timeline(analysis.shape, movable=analysis.is_blank, shared=analysis.shared_season)
         self._analysis, self._number = analysis, period_numbers(analysis.shape)
         self.work = Workings("Scoring", "The selected series")
         self.selected = Cell("Series", analysis.opens_on, "text", name="Selected_Series")

@@ -124,7 +124,7 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         (
             "Fitting",
             "A smoothing method tries a short list of parameters on the latest "
-            f"{book.series.shape.frequency.window} {periods} it may read, and keeps the set with the "
+            f"{book.series.shape.window} {periods} it may read, and keeps the set with the "
             "least error. The Fit sheets show each step.",
         ),
         (

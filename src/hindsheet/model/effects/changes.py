@@ -1,0 +1,167 @@
+"""The effects of months and longer periods, measured from how the actuals change from one to the next.
+
+Changes leave out the level and the trend, and a change less last year's leaves out the season too.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    AVERAGE,
+    COUNT,
+    COUNTIF,
+    EXP,
+    IF,
+    IFERROR,
+    INDEX,
+    INT,
+    LN,
+    MAX,
+    MEDIAN,
+    MIN,
+    SLOPE,
+    STDEV,
+    SUMIF,
+    shifted,
+)
+from hindsheet.model.effects.effect import Evidence, Ratio, Size
+from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.significance import ROUNDING, correlation, kept
+from hindsheet.model.workings import Workings, where, where_known
+
+
+class Changes:
+    def __init__(self, past: Past, name: str, *, seasonal: bool = True, capped: bool = False) -> None:
+        """`capped` keeps a one-off from swaying an effect that is known to be small."""
+        self._past, window, work = past, past.window, past.work
+        self._lag = past.shape.season if seasonal and past.shape.season > 1 else 0
+        rest = past.rest_as(f"Before {name}")
+        largest = MAX(where_known(rest.all, ABS(rest.all)))
+        self.lift = work.cell(
+            "Lift, which turns ratios into amounts", IF(MIN(rest.all) > 0, 0, 100 * largest)
+        )
+        self.logarithm = work.column(window.frame, "Logarithm", IFERROR(LN(rest + self.lift), ""), "ratio")
+        if self._lag:
+            self._by_year = work.cell(
+                "Enough to leave the season out", window.length >= self._lag + 8, "flag"
+            )
+        change = self._change(lambda back: shifted(self.logarithm, -back) if back else self.logarithm)
+        self.change = work.column(
+            window.frame, "Unusual change" if self._lag else "Change", IFERROR(change, ""), "ratio"
+        )
+        self.count = work.cell("Changes", COUNT(self.change.all), "count")
+        if capped:
+            sizes = where_known(self.change.all, ABS(self.change.all))
+            cap = work.cell("Three times their median size", IFERROR(3 * MEDIAN(sizes), 0), "ratio")
+            held = where_known(self.change, MAX(-cap, MIN(self.change, cap)))
+            self.change = work.column(window.frame, "Held within that", held, "ratio")
+
+    def _change(self, earlier: Callable[[int], Expr]) -> Expr:
+        change = earlier(0) - earlier(1)
+        if not self._lag:
+            return change
+        return change - IF(self._by_year, earlier(self._lag) - earlier(self._lag + 1), 0)
+
+    def measure(self, name: str, value_at: Callable[[Expr], Expr]) -> tuple[Cell, Cell]:
+        """The slope of the changes on the same changes in a value, and its variance."""
+        work, window = self._past.work, self._past.window
+        change = self._change(lambda back: value_at(window.period - back if back else window.period))
+        moved = work.column(window.frame, f"Change in: {name}", where_known(self.change, change), "ratio").all
+        alike = work.cell(f"{name}: correlation", correlation(self.change.all, moved), "ratio")
+        slope = work.cell(f"{name}: slope", IF(alike.eq(0), 0, SLOPE(self.change.all, moved)), "ratio")
+        variance = (STDEV(self.change.all) / STDEV(moved)) ** 2 * (1 - alike**2) / (self.count - 2)
+        known = IFERROR(AND(self.count >= 5, STDEV(moved) > ROUNDING), False)
+        return slope, work.cell(f"{name}: its variance", IF(known, variance, 1e6), "ratio")
+
+    def slope_on(self, name: str, value_at: Callable[[Expr], Expr]) -> Expr:
+        return kept(*self.measure(name, value_at))
+
+    def size(self, name: str, at: Callable[[Expr], Expr]) -> Size:
+        before, after = self._past.everywhere(name, at)
+        return Size(name=name, form=Ratio(self.lift), past=before, future=after)
+
+
+def measure_trading_days(past: Past) -> list[Size]:
+    """A month with five weekends, or a February with 29 days."""
+    changes, rates = Changes(past, "trading days", capped=True), {}
+    applies = past.work.cell(
+        "All positive, with a year of changes",
+        AND(changes.lift.eq(0), changes.count >= 12, past.window.length >= 20),
+        "flag",
+    )
+    for column in past.known.trading_days:
+        slope = changes.slope_on(column.label, lambda period, column=column: INDEX(column.all, period))  # type: ignore[misc]
+        # An extra day adds at most its own share.
+        slope = MEDIAN(0, slope, 1) if column is past.known.trading_days[-1] else slope
+        rates[column] = past.work.cell(f"{column.label}: rate", IF(applies, slope, 0), "ratio")
+
+    def at(period: Expr) -> Expr:
+        return EXP(reduce(add, (rate * INDEX(column.all, period) for column, rate in rates.items())))
+
+    size = changes.size("Trading days", at)
+
+    def evidence(_: Workings) -> list[Evidence]:
+        assert isinstance(size.past, Column)
+        return [Evidence(Frame(1), "Trading days: the best month", MAX(size.past.all), changes.count)]
+
+    return [replace(size, evidence=evidence)]
+
+
+def measure_moving_holidays(past: Past) -> list[Size]:
+    """What a holiday more or less than usual does to each month. Fixed holidays are part of the season."""
+    window, work, holidays, places = past.window, past.work, past.known.holiday, past.places
+    assert holidays is not None
+    changes, lag, frame = Changes(past, "holidays", seasonal=False), past.shape.season, places.number.frame
+
+    def column(label: str, formula: Expr) -> Column:
+        return work.column(window.frame, label, IFERROR(formula, ""), "ratio")
+
+    count = column("Holidays", where(window.row <= window.length, INDEX(holidays.all, window.period)))
+    growth = column("Growth on a year earlier", changes.logarithm - shifted(changes.logarithm, -lag))
+    unusual = column("Less the growth nearby", growth - MEDIAN(window.around(growth, -3, 3)))
+    extra = column("Holidays more than then", where_known(unusual, count - shifted(count, -lag)))
+    product, square = column("Their product", extra * unusual), column("Squared", extra**2)
+    quiet = where_known(unusual.all, where(extra.all.eq(0), unusual.all**2))
+    noise = work.cell("Variance when no holiday moves", IFERROR(AVERAGE(quiet), 1), "ratio")
+
+    def summed(cells: Column) -> Expr:
+        return SUMIF(places.row.all, places.number, cells.all)
+
+    moves = work.column(frame, "Holidays moved, squared", summed(square), "count")
+    rate = IF(moves > 0, kept(summed(product) / moves, noise / moves), 0)
+    rate = work.column(frame, "Rate for a holiday", rate, "ratio")
+    rows = MAX(1, INT((window.length - places.number) / lag) + 1)
+    usual = work.column(frame, "Usual holidays", summed(count) / rows, "ratio")
+
+    def at(period: Expr) -> Expr:
+        more = INDEX(holidays.all, period) - places.look_up(usual, period, 0)
+        return EXP(places.look_up(rate, period, 0) * more)
+
+    def evidence(_: Workings) -> list[Evidence]:
+        largest = IF(MAX(rate.all) >= -MIN(rate.all), MAX(rate.all), MIN(rate.all))
+        moved = COUNT(square.all) - COUNTIF(square.all, 0)
+        return [Evidence(Frame(1), "A holiday that moves: the most it does", EXP(largest), moved)]
+
+    return [replace(changes.size("Holidays", at), evidence=evidence)]
+
+
+def borrow_season(past: Past) -> list[Size]:
+    """As much of the portfolio's season as this series follows. Its own season is fitted to what is left."""
+    shared = past.shared
+    assert shared is not None
+    changes = Changes(past, "the shared season", seasonal=False)
+    slope, variance = changes.measure("Shared season", lambda period: LN(INDEX(shared.all, period)))
+    share = past.work.cell(
+        "Share of it that is borrowed", IF(changes.lift.eq(0), MAX(0, kept(slope, variance)), 0), "ratio"
+    )
+    size = changes.size("Shared season", lambda period: INDEX(shared.all, period) ** share)
+
+    def evidence(_: Workings) -> list[Evidence]:
+        return [Evidence(Frame(1), "Shared season: the peak", MAX(shared.all) ** share, changes.count)]
+
+    return [replace(size, is_season=True, evidence=evidence)]

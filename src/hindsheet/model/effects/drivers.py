@@ -1,0 +1,152 @@
+"""Drivers: flags and amounts that are known in advance. Each multiplies by EXP(rate × (value − mean))."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import mul
+
+from hindsheet.formula.expressions import Cell, Expr, Frame
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    AVERAGE,
+    COUNT,
+    EXP,
+    IF,
+    IFERROR,
+    INDEX,
+    ISNUMBER,
+    LN,
+    MAX,
+    MEDIAN,
+    STDEV,
+    SUM,
+    SUMIF,
+)
+from hindsheet.model.effects.calendar import ratio_size
+from hindsheet.model.effects.changes import Changes
+from hindsheet.model.effects.effect import Evidence, Size
+from hindsheet.model.effects.expectation import SlotRatios
+from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.significance import ROUNDING, kept, persistence
+from hindsheet.model.effects.slots import Slots
+from hindsheet.model.known import Driver
+from hindsheet.model.workings import Workings, where, where_known
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driven(Size):
+    driver: Driver
+    assumed: Cell
+    """What stands in for a value after the last one given."""
+    is_carried: Cell
+    """Whether that is the last value given, rather than the mean."""
+
+
+class _Values:
+    """A driver over the memory, and what stands in where it has no value."""
+
+    def __init__(self, driver: Driver, past: Past, counts: Expr) -> None:
+        memory, work, name = past.memory, past.memory_work, driver.name
+        self.driver = driver
+        self.column = work.column(memory.frame, name, where(counts, driver.at(memory.period)), "either")
+        values = self.column.all
+        self.mean = work.cell(f"{name}: mean", IFERROR(AVERAGE(values), 0), "either")
+        self.spread = work.cell(f"{name}: standard deviation", IFERROR(STDEV(values), 0), "either")
+        self.varies = self.spread > ROUNDING * ABS(self.mean)
+        between = where_known(values, where(values.ne(0) * values.ne(1), 1))
+        self.is_flag = work.cell(f"{name}: is on or off", COUNT(between).eq(0), "flag")
+        self.persistence = work.cell(f"{name}: persistence", persistence(memory, self.column), "ratio")
+        # A price stays where it was put. A promotion, or a count of working days, does not.
+        stays = AND(self.is_flag.eq(False), self.persistence > 0.7, driver.last > 0)
+        self.is_carried = work.cell(f"{name}: the last value carries on", stays, "flag")
+        stand_in = IF(self.is_carried, INDEX(driver.column.all, MAX(1, driver.last)), self.mean)
+        self.assumed = work.cell(f"{name}: assumed after the last value", stand_in, "either")
+
+    def used(self, period: Expr) -> Expr:
+        given = self.driver.at(period)
+        return IF(period > self.driver.last, self.assumed, IF(ISNUMBER(given), given, self.mean))
+
+    def ratio(self, rate: Expr, value: Expr) -> Expr:
+        """Held to twentyfold either way, since a value far outside the history is no guide."""
+        return EXP(MEDIAN(-3, rate * (value - self.mean), 3))
+
+    def described(self, size: Size, rate: Cell) -> Driven:
+        def evidence(_: Workings) -> list[Evidence]:
+            values, name = self.column.all, self.driver.name
+            step = IF(self.is_flag, 1, IF(ABS(self.mean) > self.spread, 0.1 * self.mean, self.spread))
+            wording = IF(
+                self.is_flag,
+                name,
+                IF(ABS(self.mean) > self.spread, f"{name}, 10% higher", f"{name}, one usual swing higher"),
+            )
+            return [
+                Evidence(Frame(1), wording, EXP(rate * step), IF(self.is_flag, SUM(values), COUNT(values)))
+            ]
+
+        fields = vars(replace(size, evidence=evidence))
+        return Driven(**fields, driver=self.driver, assumed=self.assumed, is_carried=self.is_carried)
+
+
+def measure_driver_of_days(driver: Driver, past: Past) -> tuple[Size, Callable[[Expr], Expr]]:
+    """From the periods in which it was above its mean, against those in which it was not."""
+    expectation, memory, work, name = past.expectation, past.memory, past.memory_work, driver.name
+    assert expectation is not None
+    values = _Values(driver, past, expectation.counts.eq(1))
+    above = values.column > values.mean + ROUNDING * values.spread
+    half = work.column(
+        memory.frame, f"{name}: 1 if low, 2 if high", IF(ISNUMBER(values.column), IF(above, 2, 1), 0), "count"
+    )
+    expected, scale = expectation.now()
+    slots = Slots(half, work.counter(Frame(2), half.label), lambda period: period, optional=True)
+    table = SlotRatios(expectation, slots, expected, scale)
+
+    def column(label: str, formula: Expr) -> tuple[Expr, Expr]:
+        cells = work.column(slots.number.frame, label, IFERROR(formula, ""), "either").all
+        return INDEX(cells, 1), INDEX(cells, 2)
+
+    low, high = column("Logarithm of the ratio", LN(MAX(table.actual / table.expected, 0.02)))
+    lower, higher = column("Mean value", SUMIF(half.all, slots.number, values.column.all) / table.periods)
+    doubts = column("Variance for each unit of noise", table.periods / table.expected**2)
+    swing = work.column(
+        memory.frame, "Actual over expected", IFERROR(expectation.actual / expected, ""), "ratio"
+    )
+    carried = work.cell(
+        f"{name}: persistence shared with sales", persistence(memory, swing) * values.persistence, "ratio"
+    )
+    variance = table.noise * (doubts[0] + doubts[1]) * (1 + carried) / (1 - carried)
+    rate = IF(values.varies, IFERROR(kept(high - low, variance) / (higher - lower), 0), 0)
+    rate = work.cell(f"{name}: rate", rate, "ratio")
+
+    def at(period: Expr) -> Expr:
+        return values.ratio(rate, values.used(period))
+
+    in_memory = IF(ISNUMBER(values.column), values.ratio(rate, values.column), 1)
+    return values.described(ratio_size(past, name, at, in_memory), rate), at
+
+
+def measure_driver_of_months(driver: Driver, past: Past) -> Size:
+    """From how sales changed when it did, beyond the change that is usual for the time of year."""
+    values = _Values(driver, past, ISNUMBER(past.window.actual))
+    changes = Changes(past, driver.name)
+    unit = IF(values.varies, values.spread, 1)
+    slope = changes.slope_on(driver.name, lambda period: values.used(period) / unit)
+    rate = past.work.cell(f"{driver.name}: rate", IF(values.varies, slope / unit, 0), "ratio")
+    return values.described(
+        changes.size(driver.name, lambda period: values.ratio(rate, values.used(period))), rate
+    )
+
+
+def measure_drivers(past: Past) -> list[Size]:
+    """In turn, each on what the others left."""
+    ratios = []
+    for driver in past.known.drivers:
+        if past.shape.is_fine:
+            size, at = measure_driver_of_days(driver, past)
+            ratios.append(at)
+        else:
+            size = measure_driver_of_months(driver, past)
+        past.sizes.append(size)
+    if ratios:
+        past.driver_ratios = lambda period: reduce(mul, (at(period) for at in ratios))
+    return []

@@ -1,0 +1,133 @@
+"""For days and weeks: what each period would have sold, given the level and the effects measured so far.
+
+An effect is then the sum of the actuals over the sum expected, in each slot. Figures are shares of the mean.
+"""
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Operand
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    COUNTIF,
+    EXP,
+    IF,
+    IFERROR,
+    ISNUMBER,
+    LN,
+    MAX,
+    MEDIAN,
+    MIN,
+    SLOPE,
+    SUM,
+    SUMIF,
+    SUMPRODUCT,
+)
+from hindsheet.model.effects.effect import Ratio
+from hindsheet.model.effects.slots import Slots
+from hindsheet.model.window import Window
+from hindsheet.model.workings import Workings, where, where_known
+
+SMALLEST_RATIO = 0.02
+
+
+class Expectation:
+    def __init__(self, memory: Window, work: Workings, ignored: Expr, year: int) -> None:
+        """`ignored` holds in the rows that say nothing of demand."""
+        self.memory, self.work = memory, work
+        frame, actuals = memory.frame, memory.actual.all
+        sizes = where_known(actuals, ABS(actuals))
+        signed = work.cell("Often below zero", SUM(sizes) > 1.1 * SUM(actuals), "flag")
+        lift = work.cell("Lift, which turns ratios into amounts", IF(signed, 100 * MAX(sizes), 0))
+        self.form = Ratio(lift)
+        counts = IF(ISNUMBER(memory.actual), IF(ignored, 0, 1), 0)
+        self.counts = work.column(frame, "Counts", counts, "count")
+        total = SUMPRODUCT(actuals, self.counts.all)
+        mean = work.cell("Mean, lifted", IFERROR(total / SUM(self.counts.all), 0) + lift)
+        share = IF(AND(self.counts.eq(1), mean > 0), (memory.actual + lift) / mean, 0)
+        self.actual = work.column(frame, "Share of the mean", share, "ratio")
+        self._expected: Expr = self.counts * self._level(year)
+        self._label = "Level"
+
+    def now(self) -> tuple[Column, Cell]:
+        """The expectation so far, and what it must be multiplied by to add up to the actuals."""
+        column = self.work.column(self.memory.frame, f"Expected: {self._label}", self._expected, "ratio")
+        self._expected = column
+        scale = IFERROR(SUM(self.actual.all) / SUM(column.all), 1)
+        return column, self.work.cell(f"Actuals over expected: {self._label}", scale, "ratio")
+
+    def allow_for(self, label: str, ratio: Expr) -> None:
+        self._expected, self._label = self._expected * ratio, f"and {label}"
+
+    def _level(self, year: int) -> Expr:
+        """A mean over the year around each row, carried out to both ends along its own slope."""
+        memory, work, half = self.memory, self.work, year // 2
+        rows, length = memory.row, memory.length
+        counted = SUM(self.counts.all)
+        middle = work.cell("Middle row", IFERROR(SUMPRODUCT(rows.all, self.counts.all) / counted, 0), "ratio")
+        spread = SUMPRODUCT(rows.all, rows.all, self.counts.all) - counted * middle**2
+        rise = (SUMPRODUCT(rows.all, self.actual.all) - counted * middle) / spread
+        growth = work.cell(
+            "Growth per period, on a straight line", IFERROR(IF(counted > 1, rise, 0), 0), "tiny"
+        )
+        straight = EXP(MEDIAN(-3, growth * (rows - middle), 3))
+        enough = round(1.07 * year)
+        if memory.frame.rows < enough:
+            return straight
+        has_year = work.cell("Over a year of data", length >= enough, "flag")
+        centre = MEDIAN(half + 1, rows, length - half)
+        sums = [
+            SUM(each.between(centre - half, centre + half, 2 * half + 1))
+            for each in (self.actual, self.counts)
+        ]
+        logarithm = where(AND(has_year, rows <= length), IFERROR(LN(sums[0] / sums[1]), ""))
+        mean = work.column(memory.frame, "Logarithm of the year's mean", logarithm, "ratio")
+
+        def slope(end: str, first: Operand, last: Operand) -> Cell:
+            measured = SLOPE(mean.between(first, last, half), rows.between(first, last, half))
+            return work.cell(f"Its slope at the {end}", IF(has_year, IFERROR(measured, 0), 0), "tiny")
+
+        early = slope("start", half + 1, MIN(2 * half, length - half))
+        late = slope("end", MAX(half + 1, length - 2 * half + 1), length - half)
+        carried = MEDIAN(-1, IF(rows < centre, early, late) * (rows - centre), 1)
+        return IF(has_year, IF(ISNUMBER(mean), EXP(mean + carried), 0), straight)
+
+
+class SlotRatios:
+    """Actual over expected in each slot, drawn toward a prior as far as noise could explain the rest."""
+
+    def __init__(self, expectation: Expectation, slots: Slots, expected: Column, scale: Operand = 1) -> None:
+        self._work, self._slots = work, _ = expectation.work, slots
+        missed = IF(slots.row > 0, (expectation.actual - expected * scale) ** 2, 0)
+        squares = work.column(expectation.memory.frame, "Squared miss", missed, "ratio")
+        self.periods = self._column("Periods that count", self._sum(expectation.counts))
+        self.actual = self._column("Actual", self._sum(expectation.actual))
+        self.expected = self._column("Expected", self._sum(expected) * scale)
+        apart = self._sum(squares) - (self.actual - self.expected) ** 2 / self.periods
+        self._scatter = self._column("Scatter within the slot", IF(self.periods > 1, MAX(0, apart), 0))
+        periods = SUM(self.periods.all)
+        freedom = periods - slots.number.frame.rows + COUNTIF(self.periods.all, 0)
+        self.noise: Expr = IF(
+            freedom > 0, SUM(self._scatter.all) / freedom, SUM(squares.all) / MAX(1, periods)
+        )
+
+    def _sum(self, column: Column) -> Expr:
+        return SUMIF(self._slots.row.all, self._slots.number, column.all)
+
+    def _column(self, label: str, formula: Expr) -> Column:
+        return self._work.column(self._slots.number.frame, label, formula, "ratio")
+
+    def drawn_to(self, prior: Operand, noise: Expr | None = None) -> Column:
+        """A slot far from the prior is believed by itself, unless its own periods disagree."""
+        cell, name, periods = self._work.cell, self._slots.row.label, self.periods
+        usual = cell(f"{name}: noise in one period", self.noise if noise is None else noise, "ratio")
+        seen = self.expected > 1e-6
+        own = MAX(usual, self._scatter / MAX(1, periods - 1))
+        lead = self._column("Ratio, less the prior", IF(seen, self.actual / self.expected - prior, 0))
+        variance = self._column("Its variance", IF(seen, MIN(own * periods / self.expected**2, 1000), 0))
+        excess = SUMPRODUCT(periods.all, lead.all, lead.all) - SUMPRODUCT(periods.all, variance.all)
+        pooled = cell(
+            f"{name}: variance of the true ratios", MAX(0, excess / MAX(1, SUM(periods.all))), "ratio"
+        )
+        signal = MAX(pooled, lead**2 - 9 * variance)
+        return self._column(
+            "Ratio", MAX(SMALLEST_RATIO, prior + IFERROR(lead * signal / (signal + variance), 0))
+        )

@@ -1,0 +1,45 @@
+"""How far a measured figure is believed. Every effect fades to nothing where chance could explain it."""
+
+from hindsheet.formula.expressions import Column, Expr
+from hindsheet.formula.functions import AND, CORREL, COUNT, IF, IFERROR, ISNUMBER, MAX, MEDIAN, SQRT, STDEV
+from hindsheet.model.window import Window
+from hindsheet.model.workings import where
+
+ROUNDING = 1e-9
+"""Ratios that differ by less than this are the same."""
+
+
+def kept(measured: Expr, variance: Expr) -> Expr:
+    """Nothing of a figure under two standard errors, and nearly all of one far beyond."""
+    return IFERROR(measured * MAX(0, 1 - 4 * variance / measured**2), 0)
+
+
+def belief(t: Expr) -> Expr:
+    """From 0 at two standard errors to 1 at four."""
+    return MEDIAN(0, t / 2 - 1, 1)
+
+
+def correlation(first: Expr, second: Expr) -> Expr:
+    """Of two ranges. It is 0 where one of them varies by rounding alone."""
+    varies = AND(STDEV(first) > ROUNDING, STDEV(second) > ROUNDING)
+    return IFERROR(IF(varies, CORREL(first, second), 0), 0)
+
+
+def pairs(first: Expr, second: Expr) -> Expr:
+    return COUNT(where(ISNUMBER(first) * ISNUMBER(second), 1))
+
+
+def t_of(correlated: Expr, count: Expr) -> Expr:
+    return correlated * SQRT(MAX(0, count - 2) / (1.000001 - correlated**2))
+
+
+def lagged(window: Window, column: Column, lag: int) -> tuple[Expr, Expr]:
+    """A column beside itself `lag` rows earlier. With too few rows, both are its first cell alone."""
+    enough = window.length > lag
+    last = IF(enough, window.length, 1)
+    return column.between(IF(enough, 1 + lag, 1), last), column.between(1, IF(enough, last - lag, 1))
+
+
+def persistence(window: Window, column: Column) -> Expr:
+    """Rows that follow the one before are not fresh evidence."""
+    return MEDIAN(0, correlation(*lagged(window, column, 1)), 0.99)

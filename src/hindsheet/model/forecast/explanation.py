@@ -1,0 +1,74 @@
+"""The statistical forecast as a base plus what each effect adds, and the evidence for each effect."""
+
+from typing import NamedTuple
+
+from hindsheet.formula.expressions import Column, Expr
+from hindsheet.formula.functions import ABS, AND, AVERAGE, IF, IFERROR, ISNUMBER, MAX, OR
+from hindsheet.model.effects.closed import Closed
+from hindsheet.model.effects.drivers import Driven
+from hindsheet.model.effects.effect import Evidence, Size
+from hindsheet.model.forecast.outlook import Outlook
+from hindsheet.model.workings import Workings, where, where_known
+
+
+class Support(NamedTuple):
+    """Columns of one frame. A row is empty where there is nothing to say."""
+
+    effect: str
+    name: Column
+    percent: Column
+    """Of a usual period."""
+    periods: Column
+
+
+class Explanation:
+    def __init__(self, outlook: Outlook) -> None:
+        self._outlook, train = outlook, outlook.fit.training
+        self.work = work = Workings("Fit_Range", "What each effect adds")
+        window, effects, rows = train.window, train.effects, max(3, train.season_length)
+        recent = effects.adjusted.between(MAX(1, window.length - rows + 1), window.length, rows)
+        self._level = work.cell("Recent level, effects taken out", IFERROR(AVERAGE(recent), 0))
+        uses = outlook.choice.uses_effects(outlook.chosen)
+        self.uses_effects = work.cell("The method allows for the effects", uses, "flag")
+        self.base, self.adds = self._split()
+        """Down the forecast's rows. `adds` pairs each effect's name with its column."""
+        self.support = [self._support(size, each) for size in effects.sizes for each in size.evidence(work)]
+        self.drivers = [size for size in effects.sizes if isinstance(size, Driven)]
+
+    def _applies(self, size: Size) -> Expr:
+        """Sparse demand is forecast without its season, and a declared closure holds for every method."""
+        outlook = self._outlook
+        if isinstance(size, Closed):
+            return outlook.statistical.eq(0)
+        is_dropped = size is outlook.fit.training.effects.season
+        return AND(self.uses_effects, outlook.choice.is_sparse.eq(False)) if is_dropped else self.uses_effects
+
+    def _split(self) -> tuple[Column, list[tuple[str, Column]]]:
+        work, outlook = self.work, self._outlook
+        frame, statistical, coming = outlook.frame, outlook.statistical, outlook.fit.training.effects.coming
+        work.column(frame, "Period", outlook.label, "text")
+        bare: Expr = statistical
+        for size, column in coming:
+            if not isinstance(size, Closed):
+                taken = IF(self._applies(size), size.form.take_out(bare, column), bare)
+                bare = work.column(frame, f"Without: {size.name}", where_known(statistical, taken))
+        # A closed period has no base of its own to show, so the recent level stands in.
+        shut = OR(*(column.eq(0) for size, column in coming if isinstance(size, Closed)))
+        so_far = base = work.column(frame, "Base", IF(AND(shut, statistical.eq(0)), self._level, bare))
+        adds = []
+        for size, column in reversed(coming):
+            added = IF(self._applies(size), size.form.put_back(so_far, column) - so_far, 0)
+            adds.append((size.name, work.column(frame, size.name, where_known(statistical, added))))
+            so_far = work.column(frame, f"With: {size.name}", where_known(statistical, so_far + adds[-1][1]))
+        return base, adds
+
+    def _support(self, size: Size, evidence: Evidence) -> Support:
+        work, frame, usual = self.work, evidence.frame, ABS(self._level)
+        change = 100 * (size.form.put_back(usual, evidence.size) - usual) / usual
+        periods = work.column(frame, "Periods of evidence", evidence.periods, "count")
+        # A driver is named even when it has faded to nothing, since someone asked for it.
+        worth_saying = True if isinstance(size, Driven) else ABS(change) >= 0.05
+        shown = IFERROR(where(AND(periods > 0, worth_saying), change), "")
+        percent = work.column(frame, "Size (%)", shown, "percent")
+        name = work.column(frame, "Effect", where(ISNUMBER(percent), evidence.name), "text")
+        return Support(size.name, name, percent, periods)

@@ -1,0 +1,81 @@
+"""The season that a portfolio lends its series: the model's own season, fitted to their average swing."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from hindsheet.formula.evaluation import Evaluation, per_series
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Source
+from hindsheet.formula.functions import IF
+from hindsheet.formula.values import Array
+from hindsheet.model.effects.effect import Lending
+from hindsheet.model.effects.significance import belief, correlation, pairs, t_of
+from hindsheet.model.series import Series
+from hindsheet.model.timeline import SharedSeason
+from hindsheet.model.training import training_until
+from hindsheet.model.workings import Workings
+from hindsheet.portfolio.batch import evaluate_all
+
+FEWEST_LENDERS, MOST_LENDERS = 4, 200
+
+
+def shared_season(series: Series, values: Mapping[Source, Array]) -> SharedSeason | None:
+    """`values` are what each series gives the model. Events are left out, so that one moves no other."""
+    count = len(values[series.actual])
+    if count < FEWEST_LENDERS or not series.shape.has_effects or series.shape.season == 1:
+        return None
+    # Spread evenly, since choosing by size would let the test periods in.
+    lenders = np.linspace(0, count - 1, min(count, MOST_LENDERS)).round().astype(int)
+    events = [] if series.given.events is None else vars(series.given.events).values()
+    lent = {to: each[lenders] if len(each) > 1 else each for to, each in values.items() if to not in events}
+    fits = [_lending(series, cut) for cut in (series.training, series.last)]
+    found = evaluate_all(series.shape, lent, [source for fit in fits for source in (fit.start, fit.swing)])
+    swings = [_by_period(found[fit.swing], found[fit.start], series.shape.rows) for fit in fits]
+    ratios = _season_of(series, fits[-1], swings)
+    return SharedSeason(*ratios) if (ratios != 1).any() else None
+
+
+def _lending(series: Series, cut: Expr) -> Lending:
+    unplaced = [Workings("", "")]
+    lending = training_until(series, unplaced, cut, Column(Frame(1), "Period")).effects.lending
+    assert lending is not None
+    return lending
+
+
+def _by_period(swing: Array, start: Array, periods: int) -> Array:
+    """From each series' own window to (series, period)."""
+    placed = np.full((len(swing), periods + swing.shape[1]), np.nan)
+    np.put_along_axis(placed, start.astype(int)[:, None] - 1 + np.arange(swing.shape[1]), swing, axis=1)
+    return placed[:, :periods]
+
+
+def _mean(swings: Array) -> Array:
+    """Over the series, in each period that at least half as many have as the best covered one."""
+    counts = np.isfinite(swings).sum(axis=0)
+    return np.where(
+        counts >= max(2, counts.max() / 2), np.nansum(swings, axis=0) / np.maximum(counts, 1), np.nan
+    )
+
+
+def _season_of(series: Series, lending: Lending, swings: list[Array]) -> Array:
+    """A row of ratios for each set of swings, on past the last period."""
+    means = np.stack([_mean(each) for each in swings])
+    given = {series.actual: per_series(means)}
+    if lending.trust is not None:
+        own = Evaluation(given).numbers(lending.trust)
+        given[lending.trust] = per_series(np.maximum(own, _halves_agree(swings)))
+    timeline = series.timeline
+    ratios = Evaluation(given).numbers(Column(timeline.frame, "", lending.season_at(timeline.number)))
+    has_year = np.isfinite(means).sum(axis=1) >= 0.7 * series.shape.periods_per_year
+    return np.where((has_year & (ratios > 0).all(axis=1))[:, None], ratios, 1.0)
+
+
+def _halves_agree(swings: list[Array]) -> Array:
+    """On the changes from period to period, since levels would pass shared growth off as a season."""
+    frame = Frame(swings[0].shape[1] - 1)
+    halves = [Column(frame, "Half"), Column(frame, "Other half")]
+    first, second = (half.all for half in halves)
+    count = pairs(first, second)
+    agreement = Cell("Agreement", IF(count >= 13, belief(t_of(correlation(first, second), count)), 0))
+    changes = [np.diff([_mean(each[at::2]) for each in swings]) for at in range(2)]
+    return Evaluation(dict(zip(halves, map(per_series, changes), strict=True))).numbers(agreement)
