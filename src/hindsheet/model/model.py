@@ -61,7 +61,7 @@ class Model:
             *self.backtest.fit.workings,
             *self.outlook.fit.workings,
             self.outlook.work,
-            self.landing.work,
+            *self.landing.workings,
             *(part.work for part in (self.findings, self.explanation) if part),
             self.series.work,
             self.backtest.work,

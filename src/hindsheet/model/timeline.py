@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame
 from hindsheet.formula.functions import CHOOSE, DATE, DAY, DAY_ZERO, IF, INDEX, INT, JOIN, MOD, MONTH, YEAR
 from hindsheet.formula.values import Array
 from hindsheet.model.shape import Shape
@@ -48,6 +48,16 @@ class Timeline:
 
     def label_of(self, period: Expr) -> Expr:
         return INDEX(self.label.all, period)
+
+    @property
+    def month_before(self) -> Expr:
+        """The month of the period before the first."""
+        calendar = self.shape.calendar
+        if self.start is None:
+            return Constant(int(calendar.shifted(-1).months(1)[0]))
+        if calendar.frequency in ("daily", "weekly"):
+            return _months(self.start - (1 if calendar.frequency == "daily" else 7))
+        return INDEX(self.month.all, 1) - 12 // self.shape.season
 
     def _fixed(self, days: list[float]) -> tuple[Column, Column, Column]:
         months = self.shape.calendar.months(self.frame.rows).tolist()

@@ -59,18 +59,8 @@ class Report:
         self.words = Words(self.book)
 
     def sentences(self) -> list[str]:
-        """The Summary's verdict, for the series that the workbook opens on."""
-        words = self.words
-        own = words.own if self.book.history.compared else []
-        cells = [
-            words.verdict,
-            words.season_note,
-            words.lead,
-            words.comment,
-            *own,
-            words.outlook,
-            words.landing,
-        ]
+        """What the Summary says, for the series that the workbook opens on."""
+        cells = [self.words.answer.headline, *(topic.words for topic in self.words.topics)]
         return [text for cell in cells if (text := str(self.book.evaluation.scalar(cell)).strip())]
 
     @cached_property
@@ -103,7 +93,7 @@ class Report:
     def _pages(self) -> list[Page]:
         book, words, analysis = self.book, self.words, self.book.analysis
         charts = ChartData(book)
-        pages = [summary(book, words, charts.history)]
+        pages = [summary(book, words, charts.history), forecast(book, words)]
         if analysis.is_portfolio:
             pages += [
                 portfolio_summary(book, self._portfolio, self.pooled),
@@ -115,9 +105,8 @@ class Report:
         pages += [
             forecast_input(book),
             *([adjustments(book, live)] if live else []),
-            backtest(book, words, charts.backtest),
+            backtest(book, charts.backtest),
             kpi(book, words, charts.errors),
-            forecast(book, words),
         ]
         if not book.is_plain and book.evaluation.scalar(book.model.selection.winner):
             pages.append(lags(book))

@@ -11,13 +11,14 @@ from hindsheet.formula.values import Scalar
 from hindsheet.xlsx.page import Chart, Line
 from hindsheet.xlsx.theme import FONT_SIZE, GREY, INK, RULE, Theme
 
-_MOST_AXIS_LABELS = 14
+_MOST_AXIS_LABELS, _CROWDED = 14, 150
 _STROKES: dict[str, dict[str, Any]] = {
-    "solid": {"width": 1.25},
+    "solid": {"width": 1},
     "bold": {"width": 2.25},
-    "dashed": {"width": 1.75, "dash_type": "dash"},
-    "dotted": {"width": 1, "dash_type": "square_dot"},
+    "dashed": {"width": 1.25, "dash_type": "dash"},
 }
+_MARKERS = {"diamonds": "diamond", "triangles": "triangle"}
+_AREAS = ("unseen", "shaded")
 
 
 class ChartMaker:
@@ -27,25 +28,42 @@ class ChartMaker:
         self._book, self._theme, self._places, self._evaluation = book, theme, places, evaluation
 
     def make(self, chart: Chart, width: int, height: int) -> Any:
-        made = self._book.add_chart({"type": "line" if chart.shape == "line" else "column"})
+        rows = chart.rows or sum(part.frame.rows for part in chart.categories)
+        areas = [line for line in chart.lines if line.style in _AREAS]
+        others = [line for line in chart.lines if line.style not in _AREAS]
+        made = self._plot({"type": "line" if chart.shape == "line" else "column"}, chart, others, rows)
+        if areas:
+            lines, made = made, self._plot({"type": "area", "subtype": "stacked"}, chart, areas, rows)
+            made.combine(lines)
+        self._dress(made, chart, rows)
+        unlisted = [at for at, line in enumerate(areas + others) if not line.in_legend]
+        legend = {"position": "bottom", "font": self._font, "delete_series": unlisted}
+        made.set_legend(legend if len(chart.lines) > 1 else {"none": True})
+        made.set_size({"width": width, "height": height})
+        return made
+
+    @property
+    def _font(self) -> dict[str, Any]:
+        return {"name": self._theme.font, "size": FONT_SIZE, "color": GREY, "bold": False}
+
+    def _plot(self, kind: dict[str, str], chart: Chart, lines: Sequence[Line], rows: int) -> Any:
+        made = self._book.add_chart(kind)
         # XlsxWriter would take a title or a name such as Sales!Q1 for a reference, and has no option not to.
         made._process_names = lambda name, name_formula: (name, name_formula)
         top = self._places[chart.categories[0]].row
-        rows = chart.rows or sum(part.frame.rows for part in chart.categories)
         categories, labels = self._range(chart.categories, top, rows)
-        for line in chart.lines:
+        for line in lines:
             values, numbers = self._range(line.parts, top, rows)
-            series = {
-                "name": line.name,
-                "categories": categories,
-                "categories_data": labels,
-                "values": values,
-            }
+            series = {"categories": categories, "categories_data": labels, "values": values}
             points = [number if isinstance(number, float) else None for number in numbers]
-            made.add_series(series | {"values_data": points} | self._paint(chart, line))
-        self._dress(made, chart, rows)
-        made.set_size({"width": width, "height": height})
+            name = self._name(line.name, "name_data")
+            made.add_series(series | name | {"values_data": points} | self._paint(chart, line, rows))
         return made
+
+    def _name(self, name: str | Cell, cache: str) -> dict[str, Any]:
+        if isinstance(name, str):
+            return {"name": name}
+        return {"name_formula": f"={address(self._places[name])}", cache: [self._evaluation.scalar(name)]}
 
     def _range(self, parts: Sequence[Column], top: int, rows: int) -> tuple[str, list[Scalar]]:
         cells: list[Scalar] = [None] * rows
@@ -56,8 +74,8 @@ class ChartMaker:
         place = self._places[parts[0]]
         return f"={address(Place(place.sheet, top, place.column), rows)}", cells[:rows]
 
-    def _paint(self, chart: Chart, line: Line) -> dict[str, Any]:
-        colour = self._theme.colour(line.colour)
+    def _paint(self, chart: Chart, line: Line, rows: int) -> dict[str, Any]:
+        colour, none = self._theme.colour(line.colour), {"none": True}
         if chart.shape != "line":
             # Two overlapping series, because LibreOffice ignores "invert if negative".
             return {
@@ -65,21 +83,19 @@ class ChartMaker:
                 "gap": 50,
                 "overlap": 100 if chart.shape == "signed bars" else 0,
             }
-        paint: dict[str, Any] = {"line": {"color": colour} | _STROKES[line.style]}
-        if sum(part.frame.rows for part in line.parts) == 1:
-            paint["marker"] = {"type": "circle", "fill": {"color": colour}, "border": {"none": True}}
-        return paint
+        if line.style in _AREAS:
+            shade = {"color": colour, "transparency": 78}
+            return {"fill": shade if line.style == "shaded" else none, "border": none}
+        marker = {"type": "circle", "fill": {"color": colour}, "border": none}
+        if line.style in _MARKERS:
+            return {"line": none, "marker": marker | {"type": _MARKERS[line.style], "size": 9}}
+        stroke = {"color": colour} | _STROKES[line.style] | ({"width": 1} if rows > _CROWDED else {})
+        return {"line": stroke} | ({"marker": marker} if rows == 1 else {})
 
     def _dress(self, made: Any, chart: Chart, rows: int) -> None:
-        font = {"name": self._theme.font, "size": FONT_SIZE, "color": GREY, "bold": False}
-        title: dict[str, Any] = {
-            "name": chart.title,
-            "name_font": font | {"size": 11, "bold": True, "color": INK},
-        }
-        if isinstance(chart.title, Cell):
-            cell, shown = address(self._places[chart.title]), self._evaluation.scalar(chart.title)
-            title |= {"name": None, "name_formula": f"={cell}", "data": [shown]}
-        made.set_title(title)
+        font = self._font
+        title = self._name(chart.title, "data")
+        made.set_title(title | {"name_font": font | {"size": 11, "bold": True, "color": INK}})
         axis = {"name_font": font, "num_font": font, "major_tick_mark": "none"}
         spacing = {
             "interval_unit": math.ceil(rows / _MOST_AXIS_LABELS),
@@ -93,6 +109,5 @@ class ChartMaker:
         numbers = "General" if small else self._theme.number_format("amount")
         from_zero = {"min": 0} if chart.shape == "bars" else {}
         made.set_y_axis(axis | grid | from_zero | {"name": chart.y_title, "num_format": numbers})
-        made.set_legend({"position": "bottom", "font": font} if len(chart.lines) > 1 else {"none": True})
         made.set_chartarea({"border": {"color": RULE}})
         made.show_blanks_as("span")

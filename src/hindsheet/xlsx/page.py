@@ -59,10 +59,12 @@ THIS_CELL = Cell("The cell that a highlight is deciding on")
 class Line:
     """One series of a chart. Its parts lie in one sheet column, and rows that none covers are empty."""
 
-    name: str
+    name: str | Cell
     parts: Sequence[Column]
     colour: str
-    style: Literal["solid", "bold", "dashed", "dotted"] = "solid"
+    style: Literal["solid", "bold", "dashed", "diamonds", "triangles", "unseen", "shaded"] = "solid"
+    """A shaded one is stacked on an unseen one, and both lie behind the others."""
+    in_legend: bool = True
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from hindsheet.xlsx.theme import FONT_SIZE
 ROW_POINTS = 15
 POINTS_PER_PIXEL = 0.75
 _A4, _SHORT_SIDE, _LONG_SIDE = 9, 8.27, 11.69
-_SIDE, _TOP, _BOTTOM = 0.5, 0.6, 0.7
+_SIDE, _TOP, _BOTTOM = 0.4, 0.5, 0.6
 # A little over 8 points, since programs measure a column slightly differently.
 _LEAST_SCALE = 8.25 / FONT_SIZE
 

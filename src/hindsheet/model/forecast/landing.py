@@ -1,46 +1,142 @@
-"""Where the fiscal year lands: actuals to date plus the forecast of the rest."""
+"""Where the fiscal year lands, quarter by quarter, and what the forecast's own periods come to."""
 
 import re
 from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
 
-from hindsheet.formula.functions import AND, COUNT, IF, IFERROR, INDEX, MAX, MIN, MOD, SUM
+from hindsheet.formula.expressions import Cell, Expr, Frame, Operand
+from hindsheet.formula.functions import COUNT, IF, IFERROR, INDEX, INT, MAX, MIN, MOD
 from hindsheet.model.forecast.outlook import Outlook
+from hindsheet.model.forecast.term import Bounds, Budget, Step, Term
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
-BUDGET = re.compile(r"budg|presupuest|\b(bud|plan|target|soll)\b", re.IGNORECASE)
+BUDGET = re.compile(r"budg|presupuest|(?<![a-z])(bud|plan|target|soll)(?![a-z])", re.IGNORECASE)
+_TOPIC = "Fit_Range"
+
+
+def budget_among(names: Iterable[str]) -> str | None:
+    """The compared column that the year is set against: the first named as a budget, or else the first."""
+    return min(names, key=lambda name: not BUDGET.search(name), default=None)
+
+
+class Range(NamedTuple):
+    low: Cell
+    high: Cell
 
 
 class Landing:
     """For the fiscal year that holds the first forecast period."""
 
     def __init__(self, outlook: Outlook) -> None:
-        series = outlook.series
-        self.work = Workings("Fit_Range", "The year's landing")
-        cell = self.work.cell
-        months, numbers = series.timeline.month.all, series.timeline.number.all
-        month = cell("Month of the first forecast period", INDEX(months, series.last + 1), "count")
-        into_year = IFERROR(MOD(month - (series.inputs.fiscal_start - 1), 12), MOD(month, 12))
-        opens = cell("Month in which its fiscal year opens", month - into_year, "count")
-        self.first = cell("First period of that year", MIN(where(months >= opens, numbers)), "count")
-        self.last = cell("Last period of that year", MAX(where(months < opens + 12, numbers)), "count")
+        self._outlook, self._series = outlook, outlook.series
+        self.workings: list[Workings] = []
+        work = self._group("The fiscal year")
+        self.budget = self._budget(work)
+        self.opens = self._opening(work, "the first forecast period", outlook.origin + 1)
+        self.ends_in = work.cell("Calendar year in which it ends", INT((self.opens + 11) / 12), "count")
 
-        to_date = where_known(series.actual.all, where(series.number.all >= self.first, series.actual.all))
-        self.actuals = cell("Actuals to date", SUM(to_date), name="Year_Actuals")
-        self.gaps = cell(
-            "Periods to date without an actual", series.last + 1 - self.first - COUNT(to_date), "count"
+        bounds = self._months(work.cell, self.opens, 12)
+        self.year = year = self._term(work.cell, bounds, self._months_before(work.cell, self.opens, 12))
+        self.range = self._range(work, year)
+        self.starts_late = work.cell(
+            "It opens before the history does", self._opens_early(self.opens), "flag"
         )
-        self.starts_late = cell("The year opens before the history does", INDEX(months, 1) > opens, "flag")
-        rest = where(outlook.period.all <= self.last, outlook.forecast.all)
-        self.forecast = cell("Forecast for the rest", SUM(rest), name="Year_Forecast")
-        beyond = MAX(0, self.last - series.last - series.shape.horizon)
-        self.beyond = cell("Periods of the year beyond the horizon", beyond, "count")
-        # Shown only if the forecast reaches the year's end.
-        whole = AND(outlook.chosen > 0, self.beyond.eq(0))
-        self.total = cell(
-            "Landing", IF(whole, self.actuals + self.forecast, NOT_AVAILABLE), name="Year_Landing"
+        budget = year.variance.budget if year.variance else work.cell("Budget", NOT_AVAILABLE)
+        named = {"Landing": year.total, "Low": self.range.low, "High": self.range.high, "Prior": year.prior}
+        named |= {"Actuals": year.actuals, "Forecast": year.forecast, "Budget": budget}
+        for name, cell in named.items():
+            assert isinstance(cell, Cell)
+            cell.name = f"Year_{name}"
+
+        self.quarters = self._quarters() if self._series.shape.periods_per_year > 1 else None
+        self._add_horizon()
+        self._add_to_date()
+
+    def _group(self, heading: str) -> Workings:
+        self.workings.append(Workings(_TOPIC, heading))
+        return self.workings[-1]
+
+    def _term(self, step: Step, bounds: Bounds, earlier: Bounds) -> Term:
+        return Term(self._outlook, step, bounds, earlier, self.budget)
+
+    def _budget(self, work: Workings) -> Budget | None:
+        given, outlook = self._series.given, self._outlook
+        name = budget_among(given.compared)
+        column = given.own_forecast if name is None else given.compared[name]
+        if column is None:
+            return None
+        found = INDEX(column.all, outlook.period)
+        work.column(outlook.frame, "Period", outlook.label, "text")
+        return Budget(column, work.column(outlook.frame, "Budget", where_known(found, found)))
+
+    def _opening(self, work: Workings, which: str, period: Expr) -> Cell:
+        month = work.cell(f"Month of {which}", INDEX(self._series.timeline.month.all, period), "count")
+        into_year = MOD(month, 12)
+        # Periods that are numbered within a fiscal year say themselves where it opens.
+        if not self._series.shape.calendar.fiscal:
+            into_year = IFERROR(MOD(month - (self._series.inputs.fiscal_start - 1), 12), into_year)
+        return work.cell("Month in which its fiscal year opens", month - into_year, "count")
+
+    def _periods_before(self, month: Expr) -> Expr:
+        return COUNT(where(self._series.timeline.month.all < month, 1))
+
+    def _opens_early(self, month: Expr) -> Expr:
+        return self._series.timeline.month_before >= month
+
+    def _months(self, step: Step, opens: Expr, count: int) -> Bounds:
+        first = step("First period", self._periods_before(opens) + 1, "count")
+        return Bounds(first, step("Last period", self._periods_before(opens + count), "count"))
+
+    def _months_before(self, step: Step, opens: Expr, count: int) -> Bounds:
+        last = self._periods_before(opens - (12 - count) if count < 12 else opens)
+        return _earlier(step, self._first_a_year_before(opens), last)
+
+    def _first_a_year_before(self, opens: Expr) -> Expr:
+        """Period 0 stands for any that come before the history."""
+        return IF(self._opens_early(opens - 12), 0, self._periods_before(opens - 12) + 1)
+
+    def _range(self, work: Workings, term: Term) -> Range:
+        total = self._outlook.total_between(*term.bounds, work)
+        return Range(
+            work.cell("Low, with the actuals", term.with_forecast(total.low)),
+            work.cell("High, with the actuals", term.with_forecast(total.high)),
         )
 
+    def _quarters(self) -> Term:
+        work, frame = self._group("Its quarters"), Frame(4)
+        step = partial(work.column, frame)
+        opens = step(
+            "Month in which it opens", self.opens + 3 * (work.counter(frame, "Quarter") - 1), "count"
+        )
+        return self._term(step, self._months(step, opens, 3), self._months_before(step, opens, 3))
 
-def budget_among(names: Iterable[str]) -> str | None:
-    """The compared column that the year is set against: the first that is named as a budget, or the first."""
-    return min(names, key=lambda name: not BUDGET.search(name), default=None)
+    def _add_horizon(self) -> None:
+        work, origin, shape = (
+            self._group("The forecast's own periods"),
+            self._outlook.origin,
+            self._series.shape,
+        )
+        first = work.cell("First period", origin + 1, "count")
+        last = work.cell("Last period", origin + shape.horizon, "count")
+        earlier = _earlier(work.cell, first - shape.periods_per_year, last - shape.periods_per_year)
+        self.horizon = self._term(work.cell, Bounds(first, last), earlier)
+        self.horizon_range = self._range(work, self.horizon)
+
+    def _add_to_date(self) -> None:
+        """The fiscal year of the last period before the forecast, up to that period."""
+        work, origin = self._group("The year to date, or the year just closed"), self._outlook.origin
+        opens = self._opening(work, "the last period before the forecast", MAX(1, origin))
+        self.has_closed = work.cell("That year has closed", opens < self.opens, "flag")
+        first = work.cell("First period", self._periods_before(opens) + 1, "count")
+        then = work.cell("First period a year earlier", self._first_a_year_before(opens), "count")
+        until = IF(self.has_closed, first - 1, MIN(first - 1, then + origin - first))
+        earlier = Bounds(then, work.cell("Last period a year earlier", until, "count"))
+        self.to_date = self._term(work.cell, Bounds(first, origin), earlier)
+        self.to_date_starts_late = work.cell("It opens before the history", self._opens_early(opens), "flag")
+
+
+def _earlier(step: Step, first: Operand, last: Operand) -> Bounds:
+    return Bounds(
+        step("First period a year earlier", first, "count"), step("Last period a year earlier", last, "count")
+    )

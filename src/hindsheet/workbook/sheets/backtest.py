@@ -1,15 +1,14 @@
 """Backtest: each method's forecast of the test periods, beside what happened."""
 
 from hindsheet.workbook.sheets.book import LABEL, Book
-from hindsheet.workbook.sheets.prose import paragraph
-from hindsheet.workbook.sheets.words import Words
-from hindsheet.xlsx.page import Chart, Page
+from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page
 
 _HEADER_ROW = 4
-_CHART_ROWS = 20
+_CHART_ROWS = 19
+_ROWS_IN_LANDSCAPE = 13
 
 
-def backtest(book: Book, words: Words, chart: Chart) -> Page:
+def backtest(book: Book, chart: Chart) -> Page:
     test = book.model.backtest
     purpose = book.labelled(
         f"What each method would have forecast for the test {book.noun}s, knowing only the {book.noun}s "
@@ -28,8 +27,10 @@ def backtest(book: Book, words: Words, chart: Chart) -> Page:
     }
     page.table("Backtest_Table", _HEADER_ROW, columns, {test.actual: "strong"}, unknown=unknown)
     book.fit_columns(page, columns)
-    across = range(len(page.widths))
-    row = _HEADER_ROW + test.frame.rows + 1
-    paragraph(page, row, across, words.season_note, 110, "note")
-    page.charts.append((chart, page.at(row + 1, 0), _CHART_ROWS, len(across)))
+    winner = THIS_CELL.eq(book.model.selection.recommended)
+    page.highlights.append(Highlight(page.at(_HEADER_ROW, 3), 1, len(test.methods), winner, "chosen"))
+    row = _HEADER_ROW + test.frame.rows + 2
+    page.charts.append((chart, page.at(row, 0), _CHART_ROWS, len(page.widths)))
+    # The chart must not be cut in two.
+    page.breaks += [row] * (test.frame.rows > _ROWS_IN_LANDSCAPE)
     return page

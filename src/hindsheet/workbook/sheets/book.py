@@ -6,21 +6,22 @@ import numpy as np
 
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Constant, Expr, Kind, expression
-from hindsheet.formula.functions import ABS, IF, IFERROR, JOIN
+from hindsheet.formula.functions import ABS, FIXED, IF, IFERROR, JOIN
+from hindsheet.model.forecast.landing import budget_among
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.series import Series
 from hindsheet.model.workings import Workings, where_known
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.workbook.live.audit import Audit
-from hindsheet.workbook.live.wiring import Wiring
+from hindsheet.workbook.live.wiring import OWN_FORECAST, Wiring
 from hindsheet.workbook.sheets.naming import Headings, is_scaled, is_symbol, one_line, with_unit
 from hindsheet.workbook.sheets.prose import decimals_for, rounded, shortened
 from hindsheet.workbook.stored.memory import Memory
 from hindsheet.xlsx.page import Highlight, Page
 
 LABEL = "Period_Label"
-_ROOM_TO_GROW = 45
+_ROOM_TO_GROW = 35
 
 
 class Book:
@@ -51,6 +52,12 @@ class Book:
         self.compared_headings = {name: headings.add(name) for name in self.history.compared}
         self.driver_headings = {name: headings.add(name) for name in self.history.drivers}
 
+    @property
+    def budget_heading(self) -> str:
+        """Of the column that the year is set against."""
+        name = budget_among(self.history.compared)
+        return OWN_FORECAST if name is None else self.compared_headings[name]
+
     def _size_figures(self) -> None:
         """Decimals suit the series as built; widths suit the largest figure that can be selected."""
         sizes = np.nan_to_num(np.abs(self.analysis.actuals)).max(axis=1)
@@ -58,10 +65,15 @@ class Book:
         if sizes.any():
             typical = Constant(float(np.percentile(sizes[sizes > 0], 25)))
             self.decimals = max(0, int(self.evaluation.numbers(decimals_for(typical))[0]))
-        largest = 1e9 if self.analysis.is_blank else 3 * float(sizes.sum())
-        self.figure_width = max(10, len(f"-{largest:,.{self.decimals or 0}f}") + 1)
-        self.word_work = Workings("Scoring", "Parts of sentences")
+        self._largest = 1e8 if self.analysis.is_blank else float(sizes.sum())
+        self.figure_width = self.width_for(periods=3)
+        self.word_work = Workings("Workings", "Parts of sentences")
         self.places = self.word_work.cell("Decimals of an amount", decimals_for(self.series.size), "count")
+
+    def width_for(self, periods: int) -> float:
+        """Of a column that holds the sum of so many periods. A comma takes half the room of a digit."""
+        text = f"{periods * self._largest:,.{self.decimals or 0}f}"
+        return max(10, len(text) - text.count(",") / 2 + 2)
 
     def page(self, page: Page, title: Expr | str, purpose: Expr | str) -> Page:
         """Heads a sheet with its title, what it is for, and the master check."""
@@ -108,6 +120,13 @@ class Book:
             figure = self.word_work.cell(label, IFERROR(figure, ""))
         return self.sentence(f"{label}, in words", where_known(figure, self.amount(figure, signed=signed)))
 
+    def periods(self, count: Expr) -> Expr:
+        return JOIN(FIXED(count, 0), IF(count.eq(1), f" {self.noun}", f" {self.noun}s"))
+
+    def between(self, first: Expr, last: Expr) -> Expr:
+        label = self.series.label_of
+        return IF(first.eq(last), label(first), JOIN(label(first), " to ", label(last)))
+
     def sentence(self, label: str, words: Expr | str) -> Cell:
         """Words get a cell among the workings, so that a reader's sheet only refers to them."""
         return self.word_work.cell(label, expression(words), "text")
@@ -122,5 +141,5 @@ class Book:
     def fit_columns(self, page: Page, headings: Collection[str], least: float = 0, columns: int = 8) -> None:
         """Sizes at least `columns` of them, so that prose and charts have room under a narrow table."""
         for column, heading in enumerate([*headings, *[""] * (columns - len(headings))]):
-            width = max(least or self.figure_width, min(len(heading) + 3, 30))
+            width = max(least or self.figure_width, min(len(heading) + 1.5, 30))
             page.widths[column] = max(width, page.widths.get(column, 0))

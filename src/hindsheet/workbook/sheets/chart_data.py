@@ -1,28 +1,23 @@
 """Chart_Data: the cells that the charts read, kept out of the reader's way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind, Position
-from hindsheet.formula.functions import IF, INDEX, ISNUMBER, JOIN, MAX, MIN, NA
+import numpy as np
+
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame, Kind, Position
+from hindsheet.formula.functions import IF, IFERROR, INDEX, ISNUMBER, JOIN, MAX, MIN, NA, SUM
 from hindsheet.model.forecast.spread import COVERAGE
-from hindsheet.model.workings import where
+from hindsheet.model.given import KINDS, NORMAL, STEP
+from hindsheet.model.workings import where, where_known
+from hindsheet.workbook.sheets.answer import budget_word
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Line, Page
 from hindsheet.xlsx.theme import GREY, INK
 
 _TOP = 5
 _TESTS_OF_HISTORY = 4
-_METHOD_COLOURS = (
-    "#9AA5B1",
-    "#56B4E9",
-    "#009E73",
-    "#0072B2",
-    "#CC79A7",
-    "#E6B800",
-    "#7B52AB",
-    "#D55E00",
-    "#8C564B",
-)
+_PALE = "#C5CCD6"
 
 
 def _point(value: Expr) -> Expr:
@@ -36,7 +31,7 @@ class ChartData:
         purpose = "What the charts draw. A greyed #N/A is how a chart is told to skip a point."
         self.page = book.page(Page("Chart_Data", "workings", frozen=(_TOP, 0)), "Chart data", purpose)
         self._x_title = book.noun.title()
-        self._y_title = book.labelled(book.value_heading[:40])
+        self._y_title = book.labelled(book.value_heading[:40].replace("_", " "))
         self.history = self._history_chart()
         self.backtest = self._backtest_chart()
         self.errors = self._error_chart()
@@ -57,73 +52,108 @@ class ChartData:
                 )
         return columns
 
+    def _cell(self, heading: str, formula: Expr, kind: Kind = "text") -> Cell:
+        cell, column = Cell(heading, formula, kind), len(self.page.widths)
+        self.page.widths[column] = 36 if kind == "text" else 15
+        self.page.write(_TOP - 1, column, heading, "header", kind)
+        self.page.put(cell, _TOP, column, "working")
+        return cell
+
+    def _is_drawn(self, parts: Sequence[Column]) -> bool:
+        """The legend leaves out a line that has no points, unless another series can be picked."""
+        book = self._book
+        return book.analysis.is_portfolio or any(
+            np.isfinite(book.evaluation.numbers(part)).any() for part in parts
+        )
+
     def _history_chart(self) -> Chart:
-        """The last actual keeps its row, so the chart scrolls as actuals are typed."""
-        series, outlook, backtest = self._model.series, self._model.outlook, self._model.backtest
+        """The last period before the forecast keeps its row, so the chart scrolls as actuals are typed."""
+        series, outlook = self._model.series, self._model.outlook
         shape, filled = series.shape, self._book.history.values.shape[1]
         longest = max(
-            _TESTS_OF_HISTORY * shape.frequency.usual_test, 2 * shape.season, 2 * shape.test_rows, 24
+            _TESTS_OF_HISTORY * shape.frequency.usual_test, 2 * shape.season, shape.periods_per_year + 2, 24
         )
-        past = Frame(max(min(filled or longest, longest), shape.test_rows))
-        future, tested = outlook.frame, backtest.frame
-        (period,) = self._add("Period", (past, series.last - past.rows + Position(past), 0), kind="count")
-        labels = self._add(
-            "Label",
-            (past, where(period >= 1, series.label_of(period)), 0),
-            (future, outlook.label, past.rows),
-            kind="text",
+        past, future = Frame(max(2, min(filled or longest, longest))), outlook.frame
+        whole = Frame(past.rows + future.rows)
+        number = outlook.origin - past.rows + Position(whole)
+        (period,) = self._add("Period", (whole, number, 0), kind="count")
+        labels = self._add("Label", (whole, where(period >= 1, series.label_of(period)), 0), kind="text")
+
+        def looked_up(column: Column) -> Expr:
+            return IF(period >= 1, _point(INDEX(column.all, period)), NA())
+
+        (actual,) = self._add("Actual", (whole, looked_up(series.actual), 0))
+        latest = INDEX(actual.all, past.rows)
+        forecast = self._add(
+            "Forecast", (Frame(1), latest, past.rows - 1), (future, _point(outlook.forecast), past.rows)
         )
-        actual = self._add(
-            "Actual", (past, IF(period >= 1, _point(INDEX(series.actual.all, period)), NA()), 0)
+        # An area has no gaps, so under the history it runs unseen along the lowest actual.
+        floor = self._cell("Lowest actual", MIN(where_known(actual.all, actual.all)), "amount")
+        low = self._add(
+            "Low",
+            (Frame(past.rows - 1), floor, 0),
+            (Frame(1), IFERROR(latest, IFERROR(1 * INDEX(outlook.forecast.all, 1), floor)), past.rows - 1),
+            (future, IFERROR(1 * outlook.low, floor), past.rows),
         )
-        step = Position(tested) - tested.rows + series.test
-        winner = IF(step >= 1, _point(INDEX(self._model.selection.forecast.all, step)), NA())
-        ahead = [
-            self._add(column.label, (future, _point(column), past.rows))
-            for column in (outlook.forecast, outlook.low, outlook.high)
-        ]
+        width = self._add(
+            "High − Low",
+            (Frame(1), Constant(0), past.rows - 1),
+            (future, IFERROR(outlook.high - outlook.low, 0), past.rows),
+        )
         lines = [
-            Line("Actual", actual, "primary", "bold"),
-            Line(
-                "Backtest",
-                self._add("Backtest", (tested, winner, past.rows - tested.rows)),
-                "accent",
-                "dashed",
-            ),
-            Line("Forecast", ahead[0], "accent", "bold"),
-            Line(f"Low ({COVERAGE}% range)", ahead[1], GREY, "dotted"),
-            Line(f"High ({COVERAGE}% range)", ahead[2], GREY, "dotted"),
+            Line("Actual", [actual], "primary", "bold"),
+            Line("Forecast", forecast, "accent", "bold"),
+            Line("Low", low, GREY, "unseen", in_legend=False),
+            Line(f"{COVERAGE}% range", width, "accent", "shaded"),
         ]
-        description = "Line chart of recent actuals, the winner's backtest, and the forecast with its range."
-        return Chart(
-            "line", "History, backtest and forecast", description, labels, lines, self._x_title, self._y_title
+        if budget := self._model.landing.budget:
+            name = budget_word(self._book).strip("'")
+            points = self._add(name[0].upper() + name[1:], (whole, looked_up(budget.past), 0))
+            lines.append(Line(points[0].label, points, INK, "dashed", self._is_drawn(points)))
+        figure = IF(
+            period > outlook.origin, _point(INDEX(outlook.forecast.all, period - outlook.origin)), actual
         )
+        for name, style, is_marked in self._marks(period):
+            points = self._add(name, (whole, IF(is_marked, figure, NA()), 0))
+            lines.append(
+                Line(name, points, "negative" if style == "diamonds" else INK, style, self._is_drawn(points))
+            )
+        description = "Line chart of recent actuals, and of the forecast with its range shaded."
+        return Chart("line", "Actuals and forecast", description, labels, lines, self._x_title, self._y_title)
+
+    def _marks(self, period: Column) -> Iterator[tuple[str, Literal["diamonds", "triangles"], Expr]]:
+        if events := self._model.series.given.events:
+            kind = events.kind.all
+            last = IF(kind.eq(KINDS.index(STEP) + 1), events.first.all, events.last.all)
+            during = (events.first.all <= period) * (last >= period)
+            yield "Event", "triangles", SUM(during * (kind > 0) * kind.ne(KINDS.index(NORMAL) + 1)) > 0
 
     def _backtest_chart(self) -> Chart:
-        backtest = self._model.backtest
+        backtest, selection = self._model.backtest, self._model.selection
 
-        def line(name: str, column: Column, colour: str) -> tuple[str, Sequence[Column], str]:
-            return name, self._add(name, (backtest.frame, _point(column), 0)), colour
+        def points(name: str, column: Column) -> list[Column]:
+            return self._add(name, (backtest.frame, _point(column), 0))
 
-        lines = [Line(*line("Actual", backtest.actual, INK), "bold")]
-        for at, method in enumerate(backtest.methods):
-            lines.append(
-                Line(*line(method.name, method.forecast, _METHOD_COLOURS[at % len(_METHOD_COLOURS)]))
+        lines = [
+            Line(
+                "The other methods" if at == 0 else method.name,
+                points(method.name, method.forecast),
+                _PALE,
+                in_legend=at == 0,
             )
+            for at, method in enumerate(backtest.methods)
+        ]
         for own in backtest.compared:
-            # A series name that starts with = would be taken for a formula.
-            name = "Your " + self._book.compared_headings[own.name].replace("!", " ")
-            lines.append(Line(*line(name, own.forecast, INK), "dashed"))
-        description = "Line chart of the actuals in the test periods against each method's forecast."
-        return Chart(
-            "line",
-            "Actuals against each method",
-            description,
-            [backtest.label],
-            lines,
-            self._x_title,
-            self._y_title,
+            name = self._book.compared_headings[own.name]
+            lines.append(Line(name, points(name, own.forecast), INK, "dashed"))
+        winner = self._cell("The winner's name", JOIN(selection.recommended, ", the closest"))
+        lines.append(Line("Actual", points("Actual", backtest.actual), "primary", "bold"))
+        lines.append(Line(winner, points("The winner", selection.forecast), "accent", "bold"))
+        description = (
+            "Line chart of the test periods: the actuals, the closest method, and the others in grey."
         )
+        title = "The test: actuals against the closest method"
+        return Chart("line", title, description, [backtest.label], lines, self._x_title, self._y_title)
 
     def _error_chart(self) -> Chart:
         error, backtest = self._model.selection.error, self._model.backtest
@@ -131,13 +161,9 @@ class ChartData:
             self._add(heading, (backtest.frame, IF(ISNUMBER(error), side(error, 0), 0), 0))
             for heading, side in (("Error above zero", MAX), ("Error below zero", MIN))
         )
-        title = Cell(
-            "Title", JOIN("Errors of ", self._model.selection.recommended, ": Actual − Forecast"), "text"
+        title = self._cell(
+            "Error chart title", JOIN("Errors of ", self._model.selection.recommended, ": Actual − Forecast")
         )
-        column = len(self.page.widths)
-        self.page.widths[column] = 36
-        self.page.write(_TOP - 1, column, "Error chart title", "header")
-        self.page.put(title, _TOP, column, "working")
         lines = [
             Line("Actual was higher (under-forecast)", above, "positive"),
             Line("Actual was lower (over-forecast)", below, "negative"),

@@ -1,58 +1,104 @@
-"""Forecast: the chosen method carried forward, its range, every other method, and the year's landing."""
+"""Forecast: each period's forecast and range beside every method's, then the quarters and the year."""
 
-from hindsheet.formula.functions import JOIN
+from collections.abc import Mapping
+
+from hindsheet.formula.expressions import Column, Expr, Frame, Kind, Operand
+from hindsheet.formula.functions import IF, JOIN
+from hindsheet.model.forecast.landing import Range
 from hindsheet.model.forecast.spread import COVERAGE
+from hindsheet.model.forecast.term import Term
+from hindsheet.model.workings import NOT_AVAILABLE, where
 from hindsheet.workbook.sheets.book import LABEL, Book
-from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.workbook.sheets.prose import in_turn, paragraph
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page, Role
 
 _HEADER_ROW = 4
+_FIRST_FIGURE = 2
 
 
 def forecast(book: Book, words: Words) -> Page:
-    outlook, landing = book.model.outlook, book.model.landing
-    purpose = JOIN(
-        book.labelled("Every method, fitted again on all actuals"),
-        ". Forecast follows ",
-        outlook.method,
-        f"; about {COVERAGE}% of outcomes should fall from Low to High.",
+    outlook = book.model.outlook
+    purpose = (
+        f"{book.labelled('The forecast')}, then what each method gives. About {COVERAGE}% of outcomes should "
+        "fall from Low to High."
     )
     page = book.page(Page("Forecast", frozen=(_HEADER_ROW + 1, 2)), book.titled("Forecast"), purpose)
-    statistical = [] if book.is_plain else [outlook.statistical]
-    columns = {
-        book.number_heading: outlook.period,
-        LABEL: outlook.label,
-        **{
-            column.label: column
-            for column in (outlook.forecast, outlook.low, outlook.high, *statistical, *outlook.methods)
-        },
-    }
+    figures = [outlook.forecast, outlook.low, outlook.high]
+    if not book.is_plain:
+        figures.append(Column(outlook.frame, "Statistical", outlook.statistical))
+        moved = outlook.forecast.ne(figures[-1])
+        page.highlights.append(Highlight(page.at(_HEADER_ROW + 1, 2), outlook.frame.rows, 1, moved, "test"))
+    columns = {book.number_heading: outlook.period, LABEL: outlook.label}
+    columns |= {column.label: column for column in (*figures, *outlook.methods)}
     page.table("Forecast_Table", _HEADER_ROW, columns, {outlook.forecast: "strong"})
-    book.fit_columns(page, columns)
-    page.widths[2] += 2
-    page.highlights.append(
-        Highlight(
-            page.at(_HEADER_ROW, 5 + len(statistical)),
-            1,
-            len(outlook.methods),
-            THIS_CELL.eq(outlook.method),
-            "chosen",
-        )
+    book.fit_columns(
+        page, columns, columns=_FIRST_FIGURE + len(_figures(book, book.model.landing.year, None))
     )
+    for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
+        page.highlights.append(Highlight(page.at(_HEADER_ROW, column), 1, 1, weight > 0, "chosen"))
 
-    row = _HEADER_ROW + outlook.frame.rows + 2
-    totals = [(outlook.total, "Total of the forecast"), (landing.actuals, "This year: actuals to date")]
-    totals += [(landing.forecast, "This year: forecast"), (landing.total, "This year: landing")]
-    for cell, label in totals:
-        role: Role = "strong" if cell in (outlook.total, landing.total) else "body"
-        page.write(row, 0, label, role, span=2)
-        page.put(cell, row, 2, role)
-        row += 1 + (cell is outlook.total)
-    across = range(len(page.widths))
-    paragraph(page, row + 1, across, JOIN(words.outlook, " ", words.landing), 380)
-    note = "Forecast_Method, Floor_At_Zero, Bias_Adjustment and Fiscal_Year_Start are set on Forecast_Input."
-    paragraph(
-        page, row + 2, across, JOIN("Lowest forecast allowed: ", outlook.fit.floor, f". {note}"), 140, "note"
-    )
+    row = _HEADER_ROW + outlook.frame.rows + 1
+    page.write(row, 0, "Weight in the forecast (%)", "purpose")
+    for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
+        page.write(row, column, where(weight > 0, weight), "working", "count")
+    row = _totals(book, words, page, row + 2)
+    note = book.sentence("Note on the forecast", in_turn(words.advice.why_auto, words.answer.hint))
+    paragraph(page, row + 1, range(len(page.widths)), note, book.room(note, 150), "note")
     return page
+
+
+def _figures(book: Book, term: Term, ends: Range | None) -> Mapping[str, tuple[Expr | None, Kind]]:
+    low, high = ends or (None, None)
+    figures: dict[str, tuple[Expr | None, Kind]] = {
+        "Average" if book.series.shape.is_percentage else "Total": (term.total, "amount"),
+        "Low": (low, "amount"),
+        "High": (high, "amount"),
+    }
+    if not book.series.shape.is_percentage:
+        figures["Of which actual"] = (where(term.reported > 0, term.actuals), "amount")
+        figures["Of which forecast"] = (where(term.to_come > 0, term.forecast), "amount")
+    figures["A year earlier"] = (term.prior, "amount")
+    figures["Change"] = (term.change, "amount")
+    if not book.series.shape.is_percentage:
+        figures["Change (%)"] = (term.growth, "percent")
+    if term.variance and book.history.compared:
+        figures[book.budget_heading[:24]] = (term.variance.budget, "amount")
+        is_whole = term.variance.periods.eq(term.bounds.length)
+        figures["Over (+) or under it"] = (IF(is_whole, term.variance.over, NOT_AVAILABLE), "amount")
+    return figures
+
+
+def _totals(book: Book, words: Words, page: Page, top: int) -> int:
+    landing, answer = book.model.landing, words.answer
+    headings = _figures(book, landing.year, None)
+    longest = max(book.series.shape.horizon, book.series.shape.periods_per_year)
+    page.heights[top] = 30
+    page.write(top, 0, "Quarters and year", "header", span=_FIRST_FIGURE)
+    for column, heading in enumerate(headings, _FIRST_FIGURE):
+        page.write(top, column, heading, "header", "amount")
+        page.widths[column] = max(page.widths[column], book.width_for(longest))
+
+    to_date = IF(landing.has_closed, answer.prior_name, JOIN(answer.year_name, " to date"))
+    lines: list[tuple[list[Operand], Term, Range | None, Role]] = [
+        ([answer.year_name], landing.year, landing.range, "total"),
+        ([to_date], landing.to_date, None, "body"),
+        ([answer.horizon_name.capitalize()], landing.horizon, landing.horizon_range, "body"),
+    ]
+    if landing.quarters:
+        lines.insert(
+            0, ([JOIN(f"Q{n} ", answer.year_name) for n in range(1, 5)], landing.quarters, None, "body")
+        )
+    row = top + 1
+    for labels, term, ends, role in lines:
+        frame = Frame(len(labels))
+        for at, label in enumerate(labels):
+            page.write(row + at, 0, label, role, span=_FIRST_FIGURE)
+        for column, (figure, kind) in enumerate(_figures(book, term, ends).values(), _FIRST_FIGURE):
+            page.put(Column(frame, "", figure, kind), row, column, role)
+        row += frame.rows
+    unknown = THIS_CELL.eq(NOT_AVAILABLE)
+    page.highlights.append(
+        Highlight(page.at(top + 1, _FIRST_FIGURE), row - top - 1, len(headings), unknown, "muted")
+    )
+    return row

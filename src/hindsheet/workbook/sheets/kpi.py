@@ -4,13 +4,14 @@ from hindsheet.formula.expressions import Cell, Expr, Kind
 from hindsheet.formula.functions import ABS, AND, ISNUMBER, JOIN
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.metrics import METRICS
+from hindsheet.model.workings import where
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.prose import paragraph
 from hindsheet.workbook.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
 
 _HEADER_ROW = 4
-_CHART_ROWS = 20
+_CHART_ROWS = 15
 
 
 def kpi(book: Book, words: Words, chart: Chart) -> Page:
@@ -30,8 +31,8 @@ def _accuracy_table(book: Book, page: Page) -> int:
     headings = ["Metric", *(book.heading_of(contender) for contender in contenders)]
     kinds: list[Kind] = ["amount" if at else "text" for at in range(len(headings))]
     page.tables.append(Table("Accuracy_Table", page.at(_HEADER_ROW, 0), len(metrics), headings, kinds))
-    page.widths[0] = 24
-    least = max(book.figure_width + 2, 17 if "MSE" in metrics else 14)
+    page.widths[0] = 22
+    least = max(book.figure_width + 2, 13)
     book.fit_columns(page, headings, least)
 
     for row, name in enumerate(metrics, _HEADER_ROW + 1):
@@ -53,30 +54,40 @@ def _accuracy_table(book: Book, page: Page) -> int:
     )
     if book.model.backtest.excel_ets:
         legend += "Excel_ETS is Excel's own FORECAST.ETS: empty until recalculated, and never recommended. "
-    used = JOIN(legend, "MAPE is on ", backtest.count - backtest.zeros, " of ", backtest.count, " periods.")
+    partly = JOIN("MAPE is on ", backtest.count - backtest.zeros, " of ", backtest.count, " periods.")
+    used = book.sentence("Key to the scores", JOIN(legend, where(backtest.zeros > 0, partly)))
     row = _HEADER_ROW + len(metrics) + 1
     paragraph(page, row, range(len(page.widths)), used, len(legend) + 35, "note")
     return row + 1
 
 
 def _findings(book: Book, words: Words, page: Page, top: int) -> int:
-    selection, across = book.model.selection, range(1, len(page.widths))
-    bands = "By the winner's MAPE. The bands are meant for monthly revenue."
+    selection, columns = book.model.selection, len(page.widths)
     short: list[tuple[Cell, str, Expr | str]] = [
-        (selection.recommended, "Recommended_Method", words.season_note),
-        (selection.metric, "Ranked on", words.metric_note),
-        (selection.band, "Quality", bands),
+        (selection.recommended, "Recommended_Method", ""),
+        (selection.metric, "Ranked on", words.advice.ranking_note),
+        (
+            selection.band,
+            "Quality",
+            JOIN("By the winner's ", selection.rated_on, ", on bands meant for monthly revenue."),
+        ),
         (book.model.diagnosis.pattern, "Error_Pattern", ""),
     ]
     for row, (cell, label, remark) in enumerate(short, top):
         page.write(row, 0, label, "label")
         page.put(cell, row, 1, "finding", span=2)
-        paragraph(page, row, range(3, across.stop), remark, 100)
+        paragraph(page, row, range(3, columns), remark, 0 if isinstance(remark, str) else book.room(remark))
     row = top + len(short)
-    long: list[tuple[str, Expr]] = [("Error_Comment", words.comment), ("Is the win real?", words.lead)]
-    for label, sentence in long:
+    for label, sentence in (("Error_Comment", words.advice.comment), ("Is the win real?", words.lead)):
         page.write(row, 0, label, "label")
-        paragraph(page, row, across, sentence, 220, is_home=sentence is words.comment)
+        paragraph(
+            page,
+            row,
+            range(1, columns),
+            sentence,
+            book.room(sentence, 180),
+            is_home=sentence is words.advice.comment,
+        )
         row += 1
     return row
 
@@ -102,7 +113,7 @@ def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
         row += 1
     across = range(len(page.widths))
     for sentence in words.own:
-        paragraph(page, row, across, sentence, 130)
+        paragraph(page, row, across, sentence, book.room(sentence))
         row += 1
     paragraph(
         page, row, across, f"Value added is positive where yours was closer. {REVISION_CAVEAT}", role="note"

@@ -5,9 +5,10 @@ from string import Formatter
 
 from hindsheet.formula.expressions import Cell, Constant, Expr, Operand
 from hindsheet.formula.functions import CASES, FIXED, INT, JOIN, LOG10, MEDIAN, MIN
+from hindsheet.model.workings import where
 from hindsheet.xlsx.page import Page, Role
 
-_CHARACTERS_PER_WIDTH, _LINE_POINTS, _TALLEST_ROW = 1.12, 13.5, 409
+_CHARACTERS_PER_WIDTH, _LINE_POINTS, _TALLEST_ROW = 1.2, 13.5, 409
 
 
 def phrase(template: str, *parts: Operand) -> Expr:
@@ -21,6 +22,16 @@ def phrase(template: str, *parts: Operand) -> Expr:
             elif not (isinstance(piece, str) and not piece):
                 pieces.append(piece)
     return JOIN(*pieces)
+
+
+def in_turn(*sentences: Expr) -> Expr:
+    """With a space after each that is not empty."""
+    *first, last = sentences
+    return (
+        JOIN(*(part for words in first for part in (words, where(words.ne(""), " "))), last)
+        if first
+        else last
+    )
 
 
 def decimals_for(size: Expr) -> Expr:

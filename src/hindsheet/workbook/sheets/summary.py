@@ -1,56 +1,61 @@
-"""Summary: one printed page with the verdict, the headline figures and the chart."""
+"""Summary: one printed page. The answer comes first, then what comes next, then how far to trust it."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from hindsheet.formula.expressions import Expr, Kind
-from hindsheet.formula.functions import AND, IF, IFERROR, INDEX, ISNUMBER, JOIN, OR
+from hindsheet.formula.expressions import Expr, Operand
+from hindsheet.formula.functions import IF, INDEX, ISNUMBER, JOIN, OR
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
-from hindsheet.reading.words import counted
+from hindsheet.workbook.sheets.answer import Answer, TermWords, budget_word
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.data import SERIES_NAMES
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.sheets.prose import paragraph, rounded
-from hindsheet.workbook.sheets.words import REVISION_CAVEAT, Words
+from hindsheet.workbook.sheets.prose import paragraph, phrase, rounded
+from hindsheet.workbook.sheets.words import Words
 from hindsheet.xlsx.page import Chart, Page
 from hindsheet.xlsx.validations import OneOf
 
-_TILE_WIDTH = 25
-_CHART_ROWS = 21
+_TILE_WIDTH, _TILES = 27, 4
+_CHART_ROWS = 20
+_LAST_ROOM = 400
+"""The last paragraph grows most as adjustments are typed, and no band shows under it."""
+_HOW_TO_USE = (
+    "On the yellow input tab, set the first period and then paste your figures, as values, into the yellow "
+    "column. Six are enough for a first test. Everything here then fills in."
+)
 
-Tile = tuple[Expr | str, Expr, Kind, Expr | str]
-"""A label, a figure, its kind and a note."""
+
+class Tile(NamedTuple):
+    label: Operand
+    figure: Operand
+    note: Operand
 
 
 def summary(book: Book, words: Words, chart: Chart) -> Page:
     series = book.series
-    span = JOIN(words.periods(series.count), " of actuals, ", words.between(series.first, series.last))
-    purpose = JOIN(
-        where(series.count > 0, JOIN(span, ". ")), "Which method was closest, and what it says comes next."
+    span = phrase(
+        "From {} of actuals, {}.", book.periods(series.count), book.between(series.first, series.last)
     )
-    page = Page("Summary", portrait=True, widths=dict.fromkeys(range(4), _TILE_WIDTH))
+    purpose = book.sentence(
+        "The actuals", IF(series.count > 0, span, "Where the year lands, and how far to trust it.")
+    )
+    page = Page("Summary", portrait=True, widths=dict.fromkeys(range(_TILES), _TILE_WIDTH))
     book.page(page, book.titled(one_line(book.settings.title)), purpose)
+    page.heights[3] = 6
     row = _series_picker(book, page, 4) if book.analysis.is_portfolio else 4
-    _tiles(page, row, _headlines(book, words))
-    row += 4
-    for label, sentence, length in _paragraphs(book, words):
-        page.write(row, 0, label, "label")
-        paragraph(page, row, range(1, 4), sentence, length)
+    if book.analysis.is_blank:
+        paragraph(page, row, range(_TILES), _HOW_TO_USE, role="note")
         row += 1
-    page.charts.append((chart, page.at(row, 0), _CHART_ROWS, 4))
-    guide = (
-        "This page follows the actuals and settings on Forecast_Input. Scores are on KPI_Calculations, every "
-        "forecast is on Forecast, and About defines the methods and metrics."
-    )
-    paragraph(page, row + _CHART_ROWS, range(4), guide, role="note")
+    page.write(row, 0, words.answer.headline, "headline", span=_TILES)
+    page.heights[row] = 46
+    _place_tiles(book, page, row + 1, _tiles(book, words.answer))
+    page.charts.append((chart, page.at(row + 5, 0), _CHART_ROWS, _TILES))
+    top = row + 6 + _CHART_ROWS
+    page.heights[top - 1] = 6
+    for row, topic in enumerate(words.topics, top):
+        page.write(row, 0, topic.heading, "label")
+        room = book.room(topic.words, topic.usual_length) + _LAST_ROOM * (topic is words.topics[-1])
+        paragraph(page, row, range(1, _TILES), topic.words, room)
     return page
-
-
-def _tiles(page: Page, row: int, headlines: Sequence[Tile]) -> None:
-    page.heights |= {row: 20, row + 1: 28, row + 2: 20}
-    for column, (label, figure, kind, note) in enumerate(headlines):
-        page.write(row, column, label, "tile label")
-        page.write(row + 1, column, figure, "tile", kind)
-        page.write(row + 2, column, note, "tile note")
 
 
 def _series_picker(book: Book, page: Page, row: int) -> int:
@@ -58,69 +63,69 @@ def _series_picker(book: Book, page: Page, row: int) -> int:
     page.put(book.wiring.selected, row, 1, "input", span=3)
     page.validations.append((book.wiring.selected, OneOf(SERIES_NAMES, "Pick a series from the list.")))
     page.heights[row] = 20
-    return row + 2
+    return row + 1
 
 
-def _headlines(book: Book, words: Words) -> list[Tile]:
-    selection, outlook = book.model.selection, book.model.outlook
-    ranked_on = where(selection.has_winner, JOIN("Ranked on ", selection.metric))
-    horizon = book.labelled(f"Next {counted(outlook.frame.rows, book.noun).removeprefix('1 ')}")
-    return [
-        ("Recommended method", selection.recommended, "text", ranked_on),
-        _miss(book),
-        (horizon, outlook.total, "amount", where(outlook.chosen > 0, JOIN("By ", outlook.method))),
-        _landing_or_next_period(book, words),
-    ]
+def _place_tiles(book: Book, page: Page, row: int, tiles: dict[str, Tile]) -> None:
+    page.heights |= {row: 20, row + 1: 28, row + 2: 20, row + 3: 8}
+    for column, (name, tile) in enumerate(tiles.items()):
+        label, figure, note = (
+            book.sentence(f"{name}: {part}", words) for part, words in tile._asdict().items()
+        )
+        page.write(row, column, label, "tile label")
+        page.write(row + 1, column, IF(figure.eq(""), NOT_AVAILABLE, figure), "tile")
+        page.write(row + 2, column, note, "tile note")
+
+
+def _either(test: Expr, chosen: Tile, other: Tile) -> Tile:
+    return Tile(*(IF(test, *parts) for parts in zip(chosen, other, strict=True)))
+
+
+def _tiles(book: Book, answer: Answer) -> dict[str, Tile]:
+    year, ahead, lands = answer.year, answer.horizon, answer.lands
+    total = _either(
+        lands,
+        Tile(JOIN(answer.year_name, " landing"), year.total, year.range),
+        Tile(answer.horizon_name.capitalize(), ahead.total, ahead.range),
+    )
+    prior = _either(lands, _on_prior(book, year, answer.prior_name), _on_prior(book, ahead, "a year earlier"))
+    following = INDEX(book.model.outlook.label.all, 1)
+    second = Tile(
+        IF(following.eq(""), f"The coming {book.noun}", following), answer.first, answer.first_range
+    )
+    if book.model.landing.budget:
+        is_budgeted = IF(lands, year.variance, ahead.variance).ne("")
+        second = _either(is_budgeted, _either(lands, _on_budget(book, year), _on_budget(book, ahead)), second)
+    return {"Total": total, "Budget or next": second, "Last year": prior, "Test": _miss(book)}
+
+
+def _signed(figure: Expr, size: Expr) -> Expr:
+    return where_known(figure, JOIN(IF(figure < 0, "−", "+"), size))
+
+
+def _on_prior(book: Book, words: TermWords, earlier: Operand) -> Tile:
+    term, was = words.term, book.said("A year earlier", words.term.prior)
+    note = IF(ISNUMBER(term.change), JOIN("Then: ", was), where_known(term.total, "Actuals are missing"))
+    return Tile(JOIN("Against ", earlier), _signed(term.change, words.change), note)
+
+
+def _on_budget(book: Book, words: TermWords) -> Tile:
+    assert words.term.variance
+    budget, periods, over = words.term.variance
+    partly = OR(periods < words.term.bounds.length, ISNUMBER(budget).eq(False))
+    note = IF(
+        partly, JOIN("In ", book.periods(periods), " only"), JOIN("Planned: ", book.said("Budget", budget))
+    )
+    return Tile(f"Against {budget_word(book)}", _signed(over, words.variance), note)
 
 
 def _miss(book: Book) -> Tile:
-    """MAPE, unless zeros make it mislead or WAPE is what ranks the methods."""
     selection = book.model.selection
-    by_wape = OR(selection.has_zeros, selection.metric.eq("WAPE"))
-    miss = IF(by_wape, selection.scores["WAPE"], selection.scores["MAPE"])
-    return (
-        IF(by_wape, "Miss in the test (WAPE)", "Miss in the test (MAPE)"),
-        IFERROR(JOIN(rounded(miss, 1), "%"), NOT_AVAILABLE),
-        "text",
-        where(selection.has_winner, IF(by_wape, "Of total actuals", selection.band)),
-    )
-
-
-def _landing_or_next_period(book: Book, words: Words) -> Tile:
-    """A landing earns the place only part-way through a year that the forecast completes."""
-    outlook, landing = book.model.outlook, book.model.landing
-    lands = AND(ISNUMBER(landing.total), landing.first <= book.series.last)
-    following = IF(outlook.chosen > 0, INDEX(outlook.forecast.all, 1), NOT_AVAILABLE)
-    return (
-        IF(lands, book.labelled("The year's landing"), book.labelled(f"The coming {book.noun}")),
-        IF(lands, landing.total, following),
-        "amount",
-        IF(lands, words.between(landing.first, landing.last), INDEX(outlook.label.all, 1)),
-    )
-
-
-def _paragraphs(book: Book, words: Words) -> list[tuple[str, Expr, int]]:
-    paragraphs = [
-        (
-            "Which was closest?",
-            JOIN(words.verdict, where(words.metric_note.ne(""), " "), words.season_note),
-            300,
+    score = selection.rated_score
+    return Tile(
+        "Average miss in the test",
+        where_known(score, JOIN(rounded(score, 1), "%")),
+        where(
+            selection.has_winner, JOIN(selection.recommended, where_known(score, JOIN(": ", selection.band)))
         ),
-        ("Is the win real?", words.lead, 170),
-        ("How was it wrong?", words.comment, 200),
-        (
-            "What comes next?",
-            JOIN(words.outlook, " ", where_known(book.model.landing.total, words.landing)),
-            360,
-        ),
-    ]
-    if book.history.compared:
-        own = [part for sentence in words.own for part in (sentence, " ")]
-        paragraphs.append(("Is ours any better?", JOIN(*own, REVISION_CAVEAT), 90 + 100 * len(words.own)))
-    if book.series.timeline.start is not None:
-        steps = (
-            "On Forecast_Input, set First_Period and then paste your figures, as values, into the yellow "
-            "column. Six are enough for a first backtest. Everything here then fills in."
-        )
-        paragraphs.insert(0, ("How to use it", JOIN(steps, ""), len(steps)))
-    return paragraphs
+    )

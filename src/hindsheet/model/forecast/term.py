@@ -1,0 +1,109 @@
+"""A stretch of periods added up: its actuals and forecast, against a year earlier and against the budget."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hindsheet.formula.expressions import Column, Expr, Source
+from hindsheet.formula.functions import AND, COUNT, IF, IFERROR, ISNUMBER, MAX, MIN, SUM
+from hindsheet.model.forecast.outlook import Outlook
+from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
+
+Step = Callable[..., Source]
+"""Makes a labelled figure: a cell for one term, or a column for several."""
+
+
+class Bounds(NamedTuple):
+    """Period numbers. `last` is before `first` where there are no such periods."""
+
+    first: Expr
+    last: Expr
+
+    @property
+    def length(self) -> Expr:
+        return self.last - self.first + 1
+
+    def pick(self, numbers: Column, figures: Column) -> Expr:
+        inside = (numbers.all >= self.first) * (numbers.all <= self.last)
+        return where(inside * ISNUMBER(figures.all), figures.all)
+
+
+class Budget(NamedTuple):
+    past: Column
+    """Down the input table."""
+    ahead: Column
+    """In each forecast period."""
+
+
+class Variance(NamedTuple):
+    budget: Source
+    """Of the whole term, if every period has one."""
+    periods: Source
+    """Those that have both a figure and a budget."""
+    over: Source
+    """In those periods."""
+
+
+class Term:
+    """Amounts are summed, and percentages averaged."""
+
+    def __init__(
+        self,
+        outlook: Outlook,
+        step: Step,
+        bounds: Bounds,
+        earlier: Bounds,
+        budget: Budget | None,
+    ) -> None:
+        self._outlook, self._series, self._step = outlook, outlook.series, step
+        self.bounds = bounds
+        series = outlook.series
+        self._past = bounds.pick(series.number, series.actual)
+        self._ahead = bounds.pick(outlook.period, outlook.forecast)
+        reported = step("Periods with an actual", COUNT(self._past), "count")
+        self.to_come = step("Periods with a forecast", COUNT(self._ahead), "count")
+        self._count = reported + self.to_come
+        past = MAX(0, MIN(bounds.last, outlook.origin) - bounds.first + 1)
+        self.gaps = step("Past periods without an actual", past - reported, "count")
+        self.reported = reported
+        self.actuals = step("Sum of the actuals", SUM(self._past))
+        self.forecast = step("Sum of the forecast", SUM(self._ahead))
+        is_whole = AND(self._count > 0, (self._count + self.gaps).eq(bounds.length))
+        self.is_whole = step("Actuals or the forecast reach its end", is_whole, "flag")
+        self.total = step("Together", self.with_forecast(self.forecast))
+        self._compare_with(earlier)
+        self.variance = None if budget is None else self._against(budget)
+
+    def with_forecast(self, forecast: Expr) -> Expr:
+        return IF(self.is_whole, self._combined(self.actuals + forecast, self._count), NOT_AVAILABLE)
+
+    def _combined(self, total: Expr, count: Expr) -> Expr:
+        return total / count if self._series.shape.is_percentage else total
+
+    def _compare_with(self, earlier: Bounds) -> None:
+        step, figures = self._step, earlier.pick(self._series.number, self._series.actual)
+        known = step("Actuals a year earlier", COUNT(figures), "count")
+        is_whole = AND(known > 0, known.eq(earlier.length))
+        total = IF(is_whole, self._combined(SUM(figures), known), NOT_AVAILABLE)
+        self.prior = step("A year earlier, if no actual is missing", total)
+        change = IF(self.gaps > 0, NOT_AVAILABLE, IFERROR(self.total - self.prior, NOT_AVAILABLE))
+        self.change = step("Change on a year earlier", change)
+        self.growth = step("The same (%)", _percent(self.change, self.prior), "percent")
+
+    def _against(self, budget: Budget) -> Variance:
+        step, series, outlook = self._step, self._series, self._outlook
+        planned = self.bounds.pick(series.number, budget.past)
+        count = step("Periods with a budget", COUNT(planned), "count")
+        is_whole = AND(count > 0, count.eq(self.bounds.length))
+        total = step("Budget", IF(is_whole, self._combined(SUM(planned), count), NOT_AVAILABLE))
+        past = where_known(self._past, where_known(budget.past.all, series.actual.all - budget.past.all))
+        ahead = where_known(
+            self._ahead, where_known(budget.ahead.all, outlook.forecast.all - budget.ahead.all)
+        )
+        both = step("Periods with a figure and a budget", COUNT(past) + COUNT(ahead), "count")
+        over = IF(AND(both > 0, self.is_whole), self._combined(SUM(past) + SUM(ahead), both), NOT_AVAILABLE)
+        return Variance(total, both, step("Over budget in those, by", over))
+
+
+def _percent(change: Expr, base: Expr) -> Expr:
+    """A percentage misleads where either figure is below zero."""
+    return IFERROR(IF(MIN(base, base + change) >= 0, 100 * change / base, NOT_AVAILABLE), NOT_AVAILABLE)
