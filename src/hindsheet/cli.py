@@ -208,15 +208,18 @@ def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
+    # Refreshing by itself would take a thread, and workers are forked only where there is none.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("Reading", total=None)
-        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
+        yield lambda doing, done, total: bar.update(
+            task, description=doing, completed=done, total=total, refresh=True
+        )
 
 
 def main() -> None:
     # No matrix is ever multiplied, and starting the thread pool for that is slow.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A build keeps millions of cells to the end, and the collector would only walk them again and again.
+    # A build makes millions of cells and next to no cycles, so the collector would only cost time.
     gc.disable()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if hasattr(sys.stdout, "reconfigure"):
