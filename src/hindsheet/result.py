@@ -14,7 +14,7 @@ from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.output import Target, save
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.figures import Portfolio
-from hindsheet.portfolio.long_table import LongTable, long_forecast
+from hindsheet.portfolio.long_table import LongTable, long_forecast, long_totals
 from hindsheet.workbook.assembly import Report, refuse_if_too_large
 from hindsheet.workbook.sheets.naming import Headings
 from hindsheet.workbook.stored.memory import Memory
@@ -85,6 +85,11 @@ class Result:
         }
         methods = {column.label: long.of(column) for column in outlook.methods}
         return _frame({"series": self._names[long.series], "date": long.dates} | chosen | methods)
+
+    @cached_property
+    def totals(self) -> "DataFrame":
+        """series, date, forecast, low, high, statistical: for the total, each group and each subtotal."""
+        return _frame(long_totals(self._analysis))
 
     @cached_property
     def summary(self) -> "DataFrame":

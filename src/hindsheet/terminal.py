@@ -13,7 +13,6 @@ from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.workbook.assembly import Report
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.sheets.portfolio_summary import pooled_verdict
 
 
 def _accuracy(report: Report) -> list[list[str]]:
@@ -50,12 +49,14 @@ def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
     blocks: list[str | list[list[str]]] = [*book.history.notes, *report.left_behind]
     name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
-        pooled = report.pooled
+        whole = report.portfolio
+        pooled = whole.accuracy.by_method
         rows = [
             [method, f"{p.series:,}", _figure(p.wape, 2), _figure(p.bias, 2)] for method, p in pooled.items()
         ]
-        blocks += [[["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows], pooled_verdict(book, pooled), ""]
-        blocks.append(f"The workbook opens on {name}:")
+        blocks += [[["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows], whole.accuracy.verdict]
+        blocks += [] if whole.headline is None else [str(book.evaluation.scalar(whole.headline))]
+        blocks += ["", f"Summary shows {name}:"]
     return [*blocks, _accuracy(report), *report.sentences()]
 
 

@@ -16,10 +16,12 @@ from hindsheet.formula.values import EMPTY, Scalar, Value, from_scalars
 
 Operand: TypeAlias = "Expr | float | str"
 Kind: TypeAlias = Literal[
-    "amount", "square", "variance", "percent", "ratio", "either", "tiny", "count", "date", "text", "flag"
-]
+    "amount", "square", "variance", "percent", "change", "ratio", "either", "tiny", "count", "date", "text",
+    "flag",
+]  # fmt: skip
 """What a figure measures, which decides how it is shown.
 
+"change" is a percentage with its sign.
 "either" is an amount or a ratio, depending on the data, and "variance" is the square of such a figure.
 """
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from hindsheet.formula.expressions import Cell, Column, Frame
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
 from hindsheet.model.inputs import Inputs
 from hindsheet.model.shape import Shape
 
@@ -54,6 +55,22 @@ class Overrides:
     """As typed: 10 for ten per cent. It is 0 where `first` is."""
 
 
+class Planned(Protocol):
+    """What a portfolio's plan says of the line in view. Each figure falls back on the line's `own`."""
+
+    @property
+    def is_sum(self) -> Cell: ...
+
+    def statistical(self, period: Expr, own: Expr) -> Expr:
+        """For a sum, that of its parts."""
+
+    def forecast(self, period: Expr, own: Expr) -> Expr:
+        """For a sum, that of its parts; for a series, with its share of any sum's override."""
+
+    def awaited(self, period: Expr, last: Expr) -> Expr:
+        """For a period after the line's last actual that others have reported, what is expected. Else ""."""
+
+
 @dataclass(frozen=True)
 class Given:
     inputs: Inputs
@@ -68,11 +85,12 @@ class Given:
     drivers: Mapping[str, Column] = field(default_factory=dict)
     """Down the input table, on into the future. A value that was not given is not a number."""
     overrides: Overrides | None = None
-    """For a series that stands alone. A portfolio's reach across its series, so its plan applies them."""
+    """Those that reach the series. A batch has none, and lays a portfolio's over its results."""
     method: Cell | None = None
     """The series' own method if it has one, and else the setting. None means the setting."""
     portfolio_last: Cell | None = None
     """The last period in which any series has an actual, or 0 for a series that keeps its own dates."""
+    planned: Planned | None = None
 
 
 def period_numbers(shape: Shape) -> Column:

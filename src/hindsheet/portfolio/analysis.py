@@ -25,8 +25,10 @@ from hindsheet.model.shape import FREQUENCIES, Shape
 from hindsheet.model.timeline import SharedSeason, Timeline
 from hindsheet.portfolio.batch import Progress, evaluate_all, quietly
 from hindsheet.portfolio.dates import portfolio_last
+from hindsheet.portfolio.judged import forecasts_in, needed_to_override, with_forecast
 from hindsheet.portfolio.lending import shared_season
 from hindsheet.portfolio.placing import Placed
+from hindsheet.portfolio.sharing import override_series
 from hindsheet.portfolio.sums import Sums
 from hindsheet.reading import History
 from hindsheet.settings import Settings
@@ -215,5 +217,11 @@ class Analysis:
 
     @cached_property
     def _results(self) -> dict[Source, Array]:
-        model = self.model
-        return evaluate_all(self.shape, self.values_for(model.series.given), model.results, self.progress)
+        model, overrides = self.model, self.placed.overrides
+        known = self.values_for(model.series.given)
+        if not self.is_portfolio or not len(overrides.target):
+            return evaluate_all(self.shape, known, model.results, self.progress)
+        wanted = dict.fromkeys([*model.results, *needed_to_override(model.outlook)])
+        known |= evaluate_all(self.shape, known, wanted, self.progress)
+        final = override_series(self.sums, overrides, forecasts_in(known, model.outlook))
+        return with_forecast(self.shape, model.outlook, known, *final)

@@ -6,9 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from hindsheet.formula.expressions import Column
 from hindsheet.formula.values import Array
+from hindsheet.model.inputs import RECOMMENDED
 from hindsheet.model.scoring.metrics import score
+from hindsheet.model.scoring.selection import picked
 from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.batch import evaluate_all
+from hindsheet.portfolio.sums import natural
 
 _MOST_GROUPS = 12
 CLASS_SHARES = {"A": 0.8, "B": 0.95, "C": np.inf}
@@ -37,6 +42,21 @@ class Portfolio:
             self.analysis[self.model.selection.scores["MAE"]] * self.analysis[self.model.backtest.count]
         )
         return total
+
+    @cached_property
+    def carried(self) -> Array:
+        """The backtest forecasts, weighed as they are for the forward forecast."""
+        analysis, backtest, choice = self.analysis, self.model.backtest, self.model.outlook.choice
+        forecasts, winner = [method.forecast for method in backtest.methods], self.model.selection.forecast
+        mixed = Column(backtest.frame, "", choice.mixed(picked(choice.main, forecasts, ""), winner))
+        given = {source: analysis[source] for source in (choice.main, choice.lean, winner, *forecasts)}
+        return evaluate_all(analysis.shape, given, [mixed])[mixed]
+
+    @property
+    def leans_on_winners(self) -> bool:
+        """Whether the test chose any part of what is carried forward."""
+        choice, analysis = self.model.outlook.choice, self.analysis
+        return bool((analysis[choice.lean] > 0).any()) or analysis.settings.forecast_method == RECOMMENDED
 
     @cached_property
     def worst_first(self) -> Array:
@@ -81,13 +101,14 @@ class Portfolio:
 
     def groupings(self) -> Iterator[tuple[str, dict[str, Array]]]:
         """Each way to group the series, as a mask per group. Small groups past the first dozen are pooled."""
-        yield "ABC class", {name: self.abc == name for name in sorted(set(self.abc))}
+        if not self.analysis.sums.likeness.is_ledger:
+            yield "ABC class", {name: self.abc == name for name in sorted(set(self.abc))}
         volume = self.analysis.volumes
         for key, words in self.analysis.history.keys.items():
             names, codes = np.unique(np.array(words, object), return_inverse=True)
             if 1 < len(names) < len(words):
                 largest = np.argsort(-np.bincount(codes, volume), kind="stable")[:_MOST_GROUPS]
-                groups = {names[code]: codes == code for code in largest}
+                groups = {names[at]: codes == at for at in sorted(largest, key=lambda at: natural(names[at]))}
                 if len(names) > len(largest):
                     groups[f"The other {len(names) - len(largest):,}"] = ~np.isin(codes, largest)
                 yield key, groups

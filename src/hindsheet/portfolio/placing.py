@@ -1,8 +1,8 @@
 """Adjustments placed on a calendar and shared out among the series, for a batch to read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ class Placed:
             np.array([CHANGES.index(row.change) + 1 for row in rows], int),
             np.array([row.amount for row in rows], float),
         )
-        self._targets(adjustments.methods)
+        self._method_targets = self._targets(adjustments.methods)
         # A workbook gets room beyond the limit, for what was typed in its spare rows.
         most = MOST_ROWS_A_SERIES * (1 if adjustments.accepted is None else 2)
         self._refuse_too_many("events", self.events.target, most)
@@ -88,7 +88,7 @@ class Placed:
 
     def unfilled(self, given: Given) -> Given:
         """With the columns that `values_for` fills, and those that are the same for every series."""
-        frame = Frame(self._own_events.shape[1])
+        frame = Frame(self._most_events)
         events = Events(
             *(Column(frame, part.name) for part in fields(Events)[:-1]), Column(frame, "", kind="text")
         )
@@ -100,43 +100,47 @@ class Placed:
             method=Cell("Method", given.inputs.method, "text") if self.adjustments.methods else None,
         )
 
-    def values_for(self, given: Given, usual_method: str) -> dict[Source, Array]:
+    def values_for(self, given: Given, usual_method: str, *, of_sums: bool = False) -> dict[Source, Array]:
+        """A row for each series, or for each sum."""
+        count = len(self._sums.all) if of_sums else self._sums.series
+        reached = partial(self._sums.reached, of_sums=of_sums)
         values: dict[Source, Array] = {}
         if given.events is not None:
             events = given.events
             values |= zip(
                 (events.kind, events.first, events.last, events.group, events.name),
-                self._event_columns,
+                self._event_columns(self._own_events(count, reached)),
                 strict=True,
             )
         if given.method is not None:
-            values[given.method] = self.methods(usual_method)
+            values[given.method] = self._methods(usual_method, count, reached)
         return values
 
-    def methods(self, usual: str) -> Array:
-        """Each series' method. The last row that reaches it decides."""
-        methods = np.full(self._sums.series, usual, object)
-        for row in self.adjustments.methods:
-            methods[self._sums.members(row.series) if row.series else slice(None)] = row.method
+    def _methods(self, usual: str, count: int, reached: Callable[[int], Array]) -> Array:
+        """Each line's method. The last row that reaches it decides."""
+        methods = np.full(count, usual, object)
+        for row, target in zip(self.adjustments.methods, self._method_targets.tolist(), strict=True):
+            methods[reached(target)] = row.method
         return methods
 
     @cached_property
-    def _own_events(self) -> Array:
-        """For each series, its events' rows counted from 1, and then zeros. One row serves if all agree."""
+    def _most_events(self) -> int:
+        return max(1, int(self.rows_per_series(self.events.target).max()))
+
+    def _own_events(self, count: int, reached: Callable[[int], Array]) -> Array:
+        """For each line, its events' rows counted from 1, and then zeros. One row serves if all agree."""
         targets = self.events.target
         if not targets.any():
             return np.arange(1, len(targets) + 1).reshape(1, -1) if len(targets) else np.zeros((1, 1), int)
-        own = np.zeros((self._sums.series, self.rows_per_series(targets).max()), int)
-        everyone, filled = np.arange(len(own)), np.zeros(len(own), int)
+        own, filled = np.zeros((count, self._most_events), int), np.zeros(count, int)
         for row, target in enumerate(targets.tolist(), 1):
-            members = self._sums.parts_of(target - 1)[0] if target else everyone
+            members = reached(target)
             own[members, filled[members]] = row
             filled[members] += 1
         return own
 
-    @cached_property
-    def _event_columns(self) -> list[Array]:
-        events, own = self.adjustments.events, self._own_events
+    def _event_columns(self, own: Array) -> list[Array]:
+        events = self.adjustments.events
         names = np.array(["", *(event.name for event in events)], object)
         kinds = [KINDS.index(event.kind) + 1 for event in events]
         spans = [

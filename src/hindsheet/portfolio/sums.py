@@ -14,7 +14,7 @@ TOTAL = "Total"
 _DIGITS = re.compile(r"(\d{1,30})")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sum:
     name: str
     parts: Array
@@ -30,11 +30,6 @@ def natural(name: str) -> list[str | int]:
     return [int(piece) if at % 2 else piece.casefold() for at, piece in enumerate(_DIGITS.split(name))]
 
 
-def total_name(history: History) -> str | None:
-    total = Sums(history).added_total
-    return total.name if total else None
-
-
 def is_total_name(name: str) -> bool:
     return name.replace(" (all)", "") == TOTAL
 
@@ -44,7 +39,7 @@ class Sums:
 
     def __init__(self, history: History, *, share_dates: bool = True) -> None:
         """Series that keep their own dates are not added up."""
-        self._history = history
+        self._history, self.share_dates = history, share_dates
         self.series = len(history.names)
         self.likeness = Likeness(history)
         self._taken = set(history.names)
@@ -61,21 +56,29 @@ class Sums:
             self._added.append(self.total)
         self.all = [*self._added, *self._subtotals, *(self._groups() if share_dates else [])]
         self.names = [*history.names, *(each.name for each in self.all)]
+        self.total_number = self.names.index(self.total.name) + 1 if self.total else 0
 
     @property
     def added_total(self) -> Sum | None:
         """The total, unless the source had its own."""
         return self._added[0] if self._added else None
 
-    def members(self, name: str) -> Array:
-        """The positions of the series in a line."""
-        return self.parts_of(self._lines[name])[0]
-
     def parts_of(self, line: int) -> tuple[Array, Array]:
         """The series in a line, and their signs."""
         if line < self.series:
             return np.array([line]), np.ones(1)
         return self.all[line - self.series].parts, self.all[line - self.series].signs
+
+    def reached(self, number: int, *, of_sums: bool = False) -> Array:
+        """The series that an adjustment to the line of that number reaches, where 0 is every line.
+
+        Or, `of_sums`, the sums whose own fit and range it reaches.
+        """
+        if not of_sums:
+            return self.parts_of(number - 1)[0] if number else np.arange(self.series)
+        if number in (0, self.total_number):
+            return np.arange(len(self.all))
+        return np.array([number - 1 - self.series] * (number > self.series), int)
 
     def add(self, figures: Array, *, signed: bool = True) -> Array:
         """A row per sum, from a row per series. It is NaN only where every part is."""
@@ -105,12 +108,15 @@ class Sums:
         """The sums packed into as few levels as hold each series once, and the level of each sum.
 
         A level has, for each series, the number of the line that it is part of: negative if it is taken
-        away, and 0 if it is in none.
+        away, and 0 if it is in none. The total needs no level, so its own is -1.
         """
         levels: list[Array] = []
         level_of = []
         of_key: dict[str, int] = {}
         for number, each in enumerate(self.all, self.series + 1):
+            if each is self.total:
+                level_of.append(-1)
+                continue
             if each.key:
                 level = of_key.setdefault(each.key, len(levels))
             else:
@@ -121,10 +127,6 @@ class Sums:
             levels[level][each.parts] = number * each.signs
             level_of.append(level)
         return np.array(levels).reshape(len(levels), self.series), level_of
-
-    @cached_property
-    def _lines(self) -> dict[str, int]:
-        return {name: line for line, name in enumerate(self.names)}
 
     def _free(self, name: str) -> str:
         while name in self._taken:

@@ -34,6 +34,8 @@ class Terms:
         ahead = f"Next {counted(shape.horizon, shape.frequency.noun).removeprefix('1 ')}"
         self.headline = self.year or Term(ahead, origin + 1, self._end)
         """The year if the forecast completes it, and otherwise the forecast's own periods."""
+        has_begun = self._months[0] < opens and self.year_opens <= origin
+        self.to_date = Term("Year to date", self.year_opens, origin) if has_begun and not self.year else None
         back = shape.periods_per_year
         self.prior: Term | None = None
         """The same stretch a year earlier, if the history holds it."""

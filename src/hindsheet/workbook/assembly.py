@@ -4,7 +4,6 @@ from functools import cached_property
 
 from hindsheet.errors import InputError
 from hindsheet.portfolio.analysis import Analysis
-from hindsheet.portfolio.figures import Pooled, Portfolio
 from hindsheet.workbook.finishing import Finished
 from hindsheet.workbook.live.grid import WATCHED_COLUMNS
 from hindsheet.workbook.sheets.about import about
@@ -18,7 +17,7 @@ from hindsheet.workbook.sheets.forecast_input import forecast_input
 from hindsheet.workbook.sheets.kpi import kpi
 from hindsheet.workbook.sheets.lags import lags
 from hindsheet.workbook.sheets.portfolio import portfolio, portfolio_forecasts
-from hindsheet.workbook.sheets.portfolio_summary import pooled_by_method, portfolio_summary
+from hindsheet.workbook.sheets.portfolio_summary import PortfolioSummary
 from hindsheet.workbook.sheets.summary import summary
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.workbook.sheets.workings import workings_pages
@@ -64,13 +63,9 @@ class Report:
         return [text for cell in cells if (text := str(self.book.evaluation.scalar(cell)).strip())]
 
     @cached_property
-    def pooled(self) -> dict[str, Pooled]:
-        """A portfolio's accuracy by method, which both its summary sheet and the terminal show."""
-        return pooled_by_method(self.book, self._portfolio)
-
-    @cached_property
-    def _portfolio(self) -> Portfolio:
-        return Portfolio(self.book.analysis)
+    def portfolio(self) -> PortfolioSummary:
+        """What both a portfolio's first sheet and the terminal say of it."""
+        return PortfolioSummary(self.book)
 
     @cached_property
     def content(self) -> bytes:
@@ -95,12 +90,9 @@ class Report:
         charts = ChartData(book)
         pages = [summary(book, words, charts.history), forecast(book, words)]
         if analysis.is_portfolio:
-            pages += [
-                portfolio_summary(book, self._portfolio, self.pooled),
-                portfolio(book, self._portfolio),
-                *portfolio_forecasts(book),
-                *data_pages(book),
-            ]
+            whole = self.portfolio
+            pages[:0] = [whole.page(), *([whole.plan_sheet.page()] if whole.plan_sheet else [])]
+            pages += [portfolio(book, whole.facts), *portfolio_forecasts(book), *data_pages(book)]
         live = book.wiring.adjustments
         pages += [
             forecast_input(book),
@@ -112,7 +104,7 @@ class Report:
             pages.append(lags(book))
         pages.append(about(book))
         placed = {source for page in pages for source in page.places}
-        groups = [*book.model.workings, book.wiring.work, book.audit.work, words.work]
+        groups = [*book.model.workings, *book.wiring.workings, book.audit.work, words.work]
         groups += live.workings if live else []
         groups += [] if analysis.is_blank else [book.audit.snapshots.work]
         return [*pages, *workings_pages(book, groups, placed), charts.page]

@@ -11,7 +11,13 @@ INK, GREY, RULE, WASH, WHITE = "#1F2933", "#616E7C", "#D9DEE4", "#F1F4F8", "#FFF
 _INPUT_INK, _GOOD_INK, _BAD_INK = "#0B3FBF", "#0B5D2A", "#9C0006"
 FONT_SIZE = 10
 
-UNITLESS_FORMATS = {"percent": "0.00", "ratio": "0.000", "tiny": "0E+00", "count": "0"}
+UNITLESS_FORMATS = {
+    "percent": "0.00",
+    "change": "+0.0;-0.0;0.0",
+    "ratio": "0.000",
+    "tiny": "0E+00",
+    "count": "0",
+}
 
 _SCIENTIFIC = "0.00E+00"
 

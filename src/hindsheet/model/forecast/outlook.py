@@ -47,11 +47,22 @@ class Outlook:
         declared = series.known.declared
         closed = plain.eq(0) if declared is None else OR(plain.eq(0), declared.is_closed(self.period))
         adjusted = IF(closed, 0, self.fit.bounded(plain - self.adjustment))
-        self.statistical = work.column(frame, "Statistical", self._shown(adjusted))
+        planned = series.given.planned
+        self.own = work.column(frame, "Statistical" if planned is None else "Own fit", self._shown(adjusted))
+        """The statistical forecast, except of a sum, for which it is only a cross-check."""
+        self.statistical = self.own
+        if planned is not None:
+            parts = where_known(self.period, planned.statistical(self.period, self.own))
+            self.statistical = work.column(frame, "Statistical", parts)
         final, range_scale = self._judged()
+        if planned is not None:
+            judged = work.column(frame, "After its own overrides", final)
+            final = work.column(
+                frame, "On the plan", where_known(self.period, planned.forecast(self.period, judged))
+            )
         self.forecast = Column(frame, "Forecast", final)
 
-        self.spread = Spread(self.fit, selection, choice, self.statistical, work, range_scale)
+        self.spread = Spread(self.fit, selection, choice, self.own, work, range_scale)
         self.deviation = self.spread.deviation
         reach = self.spread.multiple * self.deviation
         # A figure that was set may lie beyond the bounds.
@@ -61,7 +72,8 @@ class Outlook:
         self.total = self._horizon_total()
         self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
         self.results += [self.statistical, self.deviation, self.spread.shared, *self.methods]
-        self.results += [self.origin, self.silence, self.has_ended, choice.lean]
+        self.results += [self.origin, self.silence, self.has_ended, choice.lean, choice.main, self.fit.floor]
+        self.results += [] if self.fit.ceiling is None else [self.fit.ceiling]
 
     def total_between(self, first: Expr, last: Expr, work: Workings) -> Total:
         """Over the forecast periods numbered from `first` to `last`, with its steps put in `work`."""

@@ -59,9 +59,8 @@ class LiveAdjustments:
         return [self.work, *(table.work for table in self.tables.values())]
 
     def wired(self, given: Given) -> Given:
-        overrides = None if self._analysis.is_portfolio else self.overrides
         return replace(
-            given, events=self.events, holidays=self.holidays, overrides=overrides, method=self.method
+            given, events=self.events, holidays=self.holidays, overrides=self.overrides, method=self.method
         )
 
     def _table(self, form: Form, rows: Sequence[Sequence[Scalar]], spare: int) -> TypedTable:

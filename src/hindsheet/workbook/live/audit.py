@@ -13,21 +13,17 @@ from hindsheet.formula.functions import (
     COUNT,
     IF,
     IFERROR,
-    INDEX,
-    MAX,
-    OR,
     SQRT,
     SUM,
     SUMPRODUCT,
     SUMSQ,
 )
 from hindsheet.model.model import Model
-from hindsheet.model.series import Series
 from hindsheet.model.workings import NOT_AVAILABLE, Workings
 from hindsheet.reading import History
 from hindsheet.workbook.live.adjustment_checks import adjustment_checks
 from hindsheet.workbook.live.checks import Check, check, entry_checks, model_checks
-from hindsheet.workbook.live.grid import Grid
+from hindsheet.workbook.live.plan_checks import plan_checks
 from hindsheet.workbook.live.wiring import Wiring
 
 
@@ -43,30 +39,17 @@ class Audit:
         self.tie_out = Reconciliation(history, wiring.typed[0], self.work)
         self.checks = [*entry_checks(wiring), *model_checks(model, self.work), self.tie_out.check]
         self.checks += adjustment_checks(wiring.adjustments)
-        if grids and grids[0].total is not None:
-            self.checks.append(self._total_is_whole(grids[0], series))
         if grids:
             # With one series the only snapshot is a side table, and typing an actual is no fault.
             stale = "The data was edited, so the Portfolio sheets are out of date. Build this workbook again."
             self.checks.append(Check(self.snapshots.are_current, stale))
+            self.checks += plan_checks(wiring, self.snapshots.same_settings)
         holds = AND(*(each.holds for each in self.checks))
         self.all_pass = Cell("Checks_OK", holds, "flag", name="Checks_OK")
         empty = [] if grids else [(series.count.eq(0), "Paste your history into Forecast_Input to begin.")]
         failures = [(each.holds.eq(False), f"✗ {each.remedy}") for each in self.checks]
         status = CASES(*empty, *failures, otherwise="✓ All checks pass")
         self.status = self.work.cell("First failing check", status, "text")
-
-    def _total_is_whole(self, grid: Grid, series: Series) -> Check:
-        figures = grid.figures
-        counts = self.snapshots.work.cell(
-            "Series with a figure", COUNT(figures.all), "count", lanes=figures.lanes
-        )
-        latest, before = (INDEX(counts.across, MAX(1, series.last - back)) for back in (0, 1))
-        return check(
-            "The total's latest period is complete",
-            OR(self.snapshots.are_current, grid.is_total.eq(False), latest >= before),
-            "The latest period is typed for only some series, so Total is too low. Type the rest on Data.",
-        )
 
 
 class Snapshots:

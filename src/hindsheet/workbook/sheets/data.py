@@ -52,8 +52,8 @@ def _grid_page(book: Book, grid: Grid, position: int) -> Page:
     page.validations.append((grid.figures, NUMBERS_ONLY))
     page.places |= {grid.below: page.at(top + frame.rows, first), grid.beyond: page.at(top, first + periods)}
     if grid.total is not None:
-        page.put(grid.total_name, top - 1, 1, "strong")
+        page.write(top - 1, 1, grid.total.label, "strong")
         page.put(grid.total, top - 1, first, "strong")
-    if position == 0:
-        page.names[SERIES_NAMES] = (page.at(HEADER_ROW + 1, 1), top - HEADER_ROW - 1 + frame.rows)
+    if position == 0 and book.wiring.plan is None:
+        page.names[SERIES_NAMES] = (page.at(top, 1), frame.rows)
     return page

@@ -10,6 +10,7 @@ from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.portfolio.figures import Portfolio
 from hindsheet.portfolio.long_table import long_forecast
+from hindsheet.workbook.live.plan import MOST_LIVE_SERIES
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.workbook.sheets.data import text_width
 from hindsheet.workbook.sheets.naming import Headings
@@ -56,11 +57,14 @@ def portfolio(book: Book, facts: Portfolio) -> Page:
         for name in analysis.metrics
         if METRICS[name].kind != "square"
     ]
+    classes: Listing = [
+        ("ABC", facts.abc, "text"),
+        ("Demand type", analysis[model.series.demand_type], "text"),
+    ]
     columns: Listing = [
         *_identity(book),
         (book.labelled("Volume"), analysis[model.series.total], "amount"),
-        ("ABC", facts.abc, "text"),
-        ("Demand type", analysis[model.series.demand_type], "text"),
+        *([] if analysis.sums.likeness.is_ledger else classes),
         ("Recommended", analysis[selection.recommended], "text"),
         ("Ranked on", analysis[selection.metric], "text"),
         (book.labelled("Absolute error"), facts.absolute_error, "amount"),
@@ -83,7 +87,9 @@ def portfolio(book: Book, facts: Portfolio) -> Page:
 
 
 def portfolio_forecasts(book: Book) -> Iterator[Page]:
-    """More rows than one sheet holds run on to the next."""
+    """More rows than one sheet holds run on to the next. A plan of many series takes their place."""
+    if book.wiring.plan is not None and len(book.history.names) > MOST_LIVE_SERIES:
+        return
     long, outlook = long_forecast(book.analysis), book.analysis.model.outlook
     columns: Listing = [
         *((heading, words[long.series], kind) for heading, words, kind in _identity(book)),
@@ -95,19 +101,7 @@ def portfolio_forecasts(book: Book) -> Iterator[Page]:
     ]
     horizon = book.analysis.shape.horizon
     per_sheet = (MOST_ROWS - _HEADER_ROW - 1) // horizon * horizon
-    purpose = book.labelled(
-        f"Every series' forecast and {COVERAGE}% range, by "
-        + (
-            "Auto"
-            if book.settings.forecast_method == "Auto"
-            else "the method that its Portfolio row recommends"
-        )
-    )
-    if book.settings.forecast_method in book.model.method_names:
-        purpose = book.labelled(
-            f"Every series' forecast and {COVERAGE}% range, by {book.settings.forecast_method} where it can "
-            "run"
-        )
+    purpose = book.labelled(f"Every series' final forecast and its {COVERAGE}% range")
     for part, start in enumerate(range(0, len(long.series), per_sheet), 1):
         suffix = f"_{part}" if part > 1 else ""
         page = snapshot_page(

@@ -1,142 +1,176 @@
-"""Portfolio_Summary: pooled accuracy by method and by group, and the twenty series to fix first."""
+"""Portfolio_Summary: where the portfolio lands, which series need a look, and how far to trust it."""
+
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from hindsheet.formula.values import Array
-from hindsheet.model.methods import SAFE_CHOICE
-from hindsheet.portfolio.figures import Pooled, Portfolio
+from hindsheet.formula.expressions import Cell, Expr
+from hindsheet.formula.functions import ABS, AND, IF, IFERROR, JOIN
+from hindsheet.model.forecast.landing import BUDGET
+from hindsheet.portfolio import exceptions
+from hindsheet.portfolio.exceptions import Concern, far_from
+from hindsheet.portfolio.figures import Portfolio
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.data import text_width
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.plan import NO_TOTAL, PlanSheet
+from hindsheet.workbook.sheets.pooled import Accuracy
 from hindsheet.workbook.sheets.portfolio import Listing, listing
-from hindsheet.workbook.sheets.prose import paragraph
-from hindsheet.workbook.sheets.snapshot import snapshot_page
-from hindsheet.xlsx.page import Chart, Line, Page
+from hindsheet.workbook.sheets.prose import paragraph, rounded
+from hindsheet.workbook.sheets.snapshot import label_snapshot
+from hindsheet.xlsx.page import Page
 
-_EXCEPTIONS = 20
-_COLUMNS = 7
-_CHART_ROWS = 14
-_COMPARABLE_SHARE = 0.9
-_WINNERS = "Each series' winner"
+_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS = 16, 5, 20
+_COLUMNS, _LEAST_WIDTH, _LONGEST_NAME = 8, 11.5, 60
 
 
-def portfolio_summary(book: Book, facts: Portfolio, pooled: dict[str, Pooled]) -> Page:
-    purpose = "Errors pooled over all series' test periods. Positive bias is over-forecast."
-    widths = {0: max(28, text_width("", book.history.names))} | dict.fromkeys(
-        range(1, _COLUMNS), max(16, book.figure_width + 2)
-    )
-    page = snapshot_page(
-        book, Page("Portfolio_Summary", portrait=True, widths=widths), "Portfolio summary", purpose
-    )
-    paragraph(page, 5, range(_COLUMNS), pooled_verdict(book, pooled))
-    row = _by_method(book, page, pooled, 7)
-    row = _section(book, page, row, "The largest errors", "Exceptions_Table", _exceptions(book, facts))
-    page.breaks.append(row)
-    for number, (heading, groups) in enumerate(facts.groupings(), 1):
-        columns = _by_group(book, facts, heading, groups)
-        row = _section(book, page, row, f"By {heading}", f"Pooled_Group_Table_{number}", columns)
-    return page
+class PortfolioSummary:
+    def __init__(self, book: Book) -> None:
+        self._book, self._plan = book, book.wiring.plan
+        self.facts = Portfolio(book.analysis)
+        self.accuracy = Accuracy(book, self.facts)
+        self.plan_sheet = None if self._plan is None else PlanSheet(book, self._plan)
 
-
-def _section(book: Book, page: Page, row: int, title: str, name: str, columns: Listing) -> int:
-    page.write(row, 0, title, "section")
-    listing(book, page, name, columns, row + 1, filtered=False)
-    page.heights[row + 1] = 30
-    return row + len(columns[0][1]) + 3
-
-
-def _forecasts(book: Book) -> dict[str, Array]:
-    analysis, backtest = book.analysis, book.analysis.model.backtest
-    forecasts = {_WINNERS: analysis[analysis.model.selection.forecast]}
-    forecasts |= {method.name: analysis[method.forecast] for method in backtest.methods}
-    return forecasts | {book.compared_headings[own.name]: analysis[own.forecast] for own in backtest.compared}
-
-
-def pooled_by_method(book: Book, facts: Portfolio) -> dict[str, Pooled]:
-    """Those that cover the most series come first."""
-    pooled = {name: facts.pooled(values) for name, values in _forecasts(book).items()}
-    return dict(sorted(pooled.items(), key=lambda item: -item[1].series))
-
-
-def pooled_verdict(book: Book, pooled: dict[str, Pooled]) -> str:
-    winners, count = pooled[_WINNERS], len(book.history.names)
-    words = f"{winners.series:,} of {count:,} series were backtested."
-    if np.isfinite(winners.wape):
-        words += (
-            f" With each series' own winner, pooled WAPE is {winners.wape:.1f}% and bias is "
-            f"{winners.bias:+.1f}%. That is flattered, because the winners were picked on these same "
-            "periods."
+    @cached_property
+    def headline(self) -> Cell | None:
+        """Of the total or, in a ledger, of the bottom line."""
+        sums, book, plan = self._book.analysis.sums, self._book, self._plan
+        whole = [at for at, each in enumerate(sums.all) if not each.key]
+        if not whole or plan is None or self.plan_sheet is None:
+            return None
+        line = sums.series + max(whole, key=lambda at: (len(sums.all[at].parts), at))
+        name, term = one_line(sums.names[line])[:_LONGEST_NAME], plan.terms.headline
+        figure, *compared = self.plan_sheet.cells_of(line)
+        assert figure is not None
+        what = (
+            f"{term.label} lands at" if plan.terms.year else f"the forecast for the {term.label.lower()} is"
         )
-        if SAFE_CHOICE in pooled:
-            fair = pooled[SAFE_CHOICE].wape
-            words += f" {SAFE_CHOICE}, which involves no picking, has {fair:.1f}%: expect nearer that."
-    if not book.history.summable:
-        words += " The series may be in different units, and the largest numbers weigh most when pooled."
-    return words
+        clauses: list[Expr] = []
+        if plan.prior is not None:
+            base, change, percent = compared[:3]
+            assert base is not None and change is not None and percent is not None
+            in_percent = JOIN(rounded(ABS(percent), 1), "%")
+            by = IF(
+                AND(base > 0, figure > 0), in_percent, book.said("The plan's change", change, signed=False)
+            )
+            label = plan.prior.label if plan.terms.year else plan.prior.label.lower()
+            clauses.append(JOIN(by, IF(change < 0, " below ", " above "), label))
+        if plan.budget is not None and (variance := compared[-2]) is not None:
+            by = book.said("The plan's variance", variance, signed=False)
+            clauses.append(JOIN(by, IF(variance < 0, " under ", " over "), self._budget_word))
+        parts = [
+            part for joint, each in zip((", ", " and "), clauses, strict=False) for part in (joint, each)
+        ]
+        words = JOIN(f"{name}: {what} ", book.said("The plan's headline figure", figure), *parts, ".")
+        return book.sentence("The plan's headline", IFERROR(words, ""))
 
+    def page(self) -> Page:
+        book, sums = self._book, self._book.analysis.sums
+        width = max(_LEAST_WIDTH, 0 if self.plan_sheet is None else self.plan_sheet.term_width)
+        widths = {0: max(24, text_width("", sums.names))} | dict.fromkeys(range(1, _COLUMNS), width)
+        page = Page("Portfolio_Summary", portrait=True, widths=widths)
+        purpose = (
+            f"{sums.series:,} series: where they are heading, and which need a look. Summary shows any one."
+        )
+        book.page(page, book.labelled(f"Portfolio: {one_line(book.history.value_name)[:80]}"), purpose)
+        row = 4 if self.plan_sheet is None else self._lines(page, self.plan_sheet, 4)
+        row = self._exceptions(page, row)
+        page.breaks += [row] * (self.plan_sheet is not None)
+        self.accuracy.lay_out(page, row)
+        return page
 
-def _pooled_columns(pooled: list[Pooled], whose: str = "") -> Listing:
-    return [
-        (f"{whose}WAPE (%)", np.array([each.wape for each in pooled]), "percent"),
-        (f"{whose}Bias (%)", np.array([each.bias for each in pooled]), "percent"),
-    ]
+    @property
+    def _budget_word(self) -> str:
+        assert self._plan is not None and self._plan.budget is not None
+        label = self._plan.budget.label
+        return "budget" if label.casefold() == "budget" else label if BUDGET.search(label) else f"'{label}'"
 
+    def _lines(self, page: Page, sheet: PlanSheet, row: int) -> int:
+        book, sums = self._book, self._book.analysis.sums
+        if self.headline is not None:
+            page.put(Cell("", self.headline, "text"), row, 0, "headline", span=_COLUMNS)
+            page.heights[row] = 40
+            row += 1
+        lines = self._lines_shown(sheet)
+        for at, column in enumerate([sheet.bands[0].name, *sheet.bands[0].year]):
+            page.write(row, at, column.label, "header", column.kind)
+        page.heights[row] = 30
+        for line in lines:
+            row += 1
+            role = sheet.band_of(line).role
+            page.write(row, 0, sums.names[line], role)
+            for at, (figure, column) in enumerate(
+                zip(sheet.cells_of(line), sheet.bands[0].year, strict=True), 1
+            ):
+                page.write(row, at, figure, role, column.kind)
+        note = "Plan has every line, by quarter and by " + f"{book.noun}."
+        if not sums.all and sums.likeness.can_add:
+            note = f"{NO_TOTAL} {note}"
+        paragraph(page, row + 1, range(_COLUMNS), note, role="note")
+        return row + 3
 
-def _by_method(book: Book, page: Page, pooled: dict[str, Pooled], top: int) -> int:
-    winners = book.analysis[book.analysis.model.selection.recommended]
-    wins = [
-        np.count_nonzero(winners == name) if name in book.model.method_names else np.nan for name in pooled
-    ]
-    columns: Listing = [
-        ("Method", np.array(list(pooled), object), "text"),
-        ("Series scored", np.array([each.series for each in pooled.values()]), "count"),
-        *_pooled_columns(list(pooled.values())),
-        ("Series won", np.array(wins), "count"),
-    ]
-    row = _section(book, page, top, "By method", "Pooled_Method_Table", columns)
-    names, _, wape, *_ = page.tables[-1].columns
-    description = "Bar chart of pooled WAPE for each method. Shorter is better."
-    chart = Chart(
-        "bars",
-        "Pooled WAPE: lower is better",
-        description,
-        [names],
-        [Line("WAPE", [wape], "primary")],
-        "Method",
-        "WAPE (%)",
-        rows=sum(each.series >= _COMPARABLE_SHARE * pooled[_WINNERS].series for each in pooled.values()),
-    )
-    note = "A method is pooled over the series it could forecast. The chart leaves out those that cover few."
-    paragraph(page, row - 1, range(_COLUMNS), note, role="note")
-    page.charts.append((chart, page.at(row, 0), _CHART_ROWS, _COLUMNS))
-    return row + _CHART_ROWS + 1
+    def _lines_shown(self, sheet: PlanSheet) -> list[int]:
+        """All that fit; or else the largest sums, with the coarsest groups or the largest series."""
+        sums, plan = self._book.analysis.sums, sheet.plan
+        if len(sums.names) <= _MOST_LINES:
+            return sums.order
+        by_key: dict[str, list[int]] = {}
+        for line, each in enumerate(sums.all, sums.series):
+            by_key.setdefault(each.key, []).append(line)
+        whole = sorted(by_key.pop("", []), key=lambda line: -len(sums.parts_of(line)[0]))[:_MOST_LINES]
+        shown = [line for line in sums.order if line in whole]
+        if len(whole) > 1:
+            return shown
+        detail = min(by_key.values(), key=len, default=list(range(sums.series)))
+        if len(detail) < _MOST_LINES:
+            return shown + [line for line in sums.order if line in detail]
+        sizes = np.nan_to_num(np.abs(plan.values(plan.headline)[detail, 0]))
+        return shown + [detail[at] for at in np.argsort(-sizes, kind="stable")[:_LARGEST_SERIES]]
 
+    def _concerns(self) -> Iterator[Concern]:
+        book, plan, analysis = self._book, self._plan, self._book.analysis
+        if plan is not None:
+            year, prior, budget = (
+                None if each is None else plan.values(each)[: analysis.sums.series, 0]
+                for each in (plan.headline, plan.prior, plan.budget)
+            )
+            assert year is not None
+            if budget is not None:
+                budget = np.where(plan.has_budget[: len(budget)], budget, np.nan)
+                yield far_from(year, budget, exceptions.FROM_BUDGET, ("over", "under"), self._budget_word)
+            if prior is not None and plan.prior is not None:
+                name = plan.prior.label if plan.terms.year else "the year before"
+                yield far_from(year, prior, exceptions.FROM_LAST_YEAR, ("above", "below"), name)
+        if book.memory.before is not None:
+            history = book.history
+            before = book.memory.before.forecast.on(
+                history.names, history.calendar, analysis.shape.calendar_rows
+            )
+            yield exceptions.since_last_cycle(analysis, before)
+        yield from exceptions.gone_quiet(analysis)
 
-def _exceptions(book: Book, facts: Portfolio) -> Listing:
-    analysis, model = book.analysis, book.analysis.model
-    selection, error = model.selection, facts.absolute_error
-    columns: Listing = [
-        ("Series", np.array(book.history.names, object), "text"),
-        (book.labelled("Absolute error"), error, "amount"),
-        ("Share of all error (%)", 100 * error / (np.nansum(error) or np.nan), "percent"),
-        ("WAPE (%)", analysis[selection.scores["WAPE"]], "percent"),
-        (book.labelled(f"Bias a {book.noun}"), analysis[selection.scores["Bias"]], "amount"),
-        ("Recommended", analysis[selection.recommended], "text"),
-        ("Error pattern", analysis[model.diagnosis.pattern], "text"),
-    ]
-    worst = facts.worst_first[: max(1, min(_EXCEPTIONS, np.count_nonzero(np.isfinite(error))))]
-    return [(heading, values[worst], kind) for heading, values, kind in columns]
-
-
-def _by_group(book: Book, facts: Portfolio, heading: str, groups: dict[str, Array]) -> Listing:
-    forecasts = _forecasts(book)
-    winners = [facts.pooled(forecasts[_WINNERS], members) for members in groups.values()]
-    columns: Listing = [
-        (heading, np.array(list(groups), object), "text"),
-        ("Series scored", np.array([each.series for each in winners]), "count"),
-        (book.labelled("Test volume"), np.array([each.volume for each in winners]), "amount"),
-        *_pooled_columns(winners, "Winners: "),
-    ]
-    if SAFE_CHOICE in forecasts:
-        safe = [facts.pooled(forecasts[SAFE_CHOICE], members) for members in groups.values()]
-        columns += _pooled_columns(safe, f"{SAFE_CHOICE}: ")
-    return columns
+    def _exceptions(self, page: Page, row: int) -> int:
+        book = self._book
+        page.write(row, 0, "Where to look first", "section")
+        label_snapshot(book, page, row + 1)
+        found = exceptions.ranked(list(self._concerns()), _MOST_EXCEPTIONS)
+        names = [book.history.names[each.series] for each in found] or ["None"]
+        columns: Listing = [
+            ("Series", np.array(names, object), "text"),
+            (book.labelled("At stake"), np.array([each.at_stake for each in found] or [0]), "amount"),
+            ("Why", np.array([each.why for each in found] or ["No series stands out"], object), "text"),
+        ]
+        listing(book, page, "Exceptions_Table", columns, row + 2, filtered=False)
+        # The reasons run on over these empty cells.
+        for below in range(row + 2, row + 3 + len(names)):
+            for at in range(len(columns), _COLUMNS):
+                page.write(below, at, None, "header" if below == row + 2 else "body")
+        row += 3 + len(names)
+        note = (
+            f"Listed from {exceptions.FROM_BUDGET:.0%} off a budget, and from "
+            f"{exceptions.FROM_LAST_YEAR:.0%} off the year before or the last forecast. At stake is the "
+            "first reason's difference or, for a series gone quiet, its earlier rate."
+        )
+        paragraph(page, row, range(_COLUMNS), note, role="note")
+        return row + 2

@@ -15,21 +15,25 @@ _CURRENT = "Snapshot: values for the data and settings as built. They do not rec
 def snapshot_page(book: Book, page: Page, title: str, purpose: str) -> Page:
     page.group = "snapshot"
     book.page(page, title, purpose)
-    snapshots, refresh = book.audit.snapshots, "Build this workbook again to refresh it."
-    label = CASES(
-        (
-            snapshots.are_current.eq(False),
-            f"Snapshot, out of date: the data has been edited since. {refresh}",
-        ),
-        (
-            snapshots.same_settings.eq(False),
-            f"Snapshot, out of date: a setting has been changed since. {refresh}",
-        ),
-        otherwise=_CURRENT,
-    )
-    page.write(3, 0, label, "purpose")
-    page.highlights.append(Highlight(page.at(3, 0), 1, 1, THIS_CELL.ne(_CURRENT), "failed"))
+    label_snapshot(book, page, 3)
     return page
+
+
+def label_snapshot(book: Book, page: Page, row: int, current: str | None = None) -> None:
+    """Says that values are as built, and in red once anything that they rest on has changed.
+
+    A sheet that follows the overrides by itself brings its own words.
+    """
+    snapshots, overriding = book.audit.snapshots, book.wiring.overriding
+    changes = [(snapshots.are_current, "the data has been edited")]
+    changes.append((snapshots.same_settings, "a setting or an event has been changed"))
+    if overriding is not None and current is None:
+        changes.append((overriding.are_as_built, "an override has been changed"))
+    stale = "Snapshot, out of date: {} since. Build this workbook again to refresh it."
+    cases = ((holds.eq(False), stale.format(what)) for holds, what in changes)
+    label = book.sentence(f"Label of {page.name}", CASES(*cases, otherwise=current or _CURRENT))
+    page.write(row, 0, label, "purpose")
+    page.highlights.append(Highlight(page.at(row, 0), 1, 1, THIS_CELL.ne(current or _CURRENT), "failed"))
 
 
 def figures(frame: Frame, numbers: Array, kind: Kind = "amount") -> Column:

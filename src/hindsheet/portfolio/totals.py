@@ -1,0 +1,79 @@
+"""What is expected of every line of a portfolio, from the first period that some series has not reported."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.formula.expressions import Source
+from hindsheet.formula.values import Array
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.batch import evaluate_all
+from hindsheet.portfolio.judged import forecasts_in, needed_to_override, with_forecast
+from hindsheet.portfolio.sharing import range_scales_of_sums
+
+
+class Totals:
+    """For series that share their dates. Each array has a row per series or sum, and NaN for nothing."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.sums = analysis, analysis.sums
+        self._outlook = outlook = analysis.model.outlook
+        self.last = analysis[analysis.model.series.last].astype(int)
+        self.origin = int(self.last.max())
+        self._is_running = np.isfinite(analysis[outlook.period][:, 0])
+        self.closed = int(self.last[self._is_running].min())
+        """The last period that every running series has reported."""
+
+    @cached_property
+    def awaited(self) -> Array:
+        """For each series from there to the origin: its actual, or for a late one its own forecast."""
+        analysis, outlook = self.analysis, self._outlook
+        awaited = analysis.actuals[:, self.closed : self.origin].copy()
+        late = np.flatnonzero(self._is_running & (self.last < self.origin))
+        if len(late):
+            given = analysis.model.series.given
+            values = {
+                source: each[late] if len(each) > 1 else each
+                for source, each in analysis.values_for(given).items()
+            }
+            assert given.portfolio_last is not None
+            values[given.portfolio_last] = np.zeros(1)
+            own = evaluate_all(analysis.shape, values, [outlook.statistical])[outlook.statistical]
+            step = np.arange(self.closed, self.origin) - self.last[late, None]
+            estimate = np.take_along_axis(own, step.clip(0, own.shape[1] - 1), axis=1)
+            awaited[late] = np.where(step >= 0, estimate, awaited[late])
+        return awaited
+
+    @cached_property
+    def statistical(self) -> Array:
+        """For each sum."""
+        return self.sums.add(self.analysis[self._outlook.statistical])
+
+    @cached_property
+    def forecast(self) -> Array:
+        """For each sum."""
+        return self.sums.add(self.analysis[self._outlook.forecast])
+
+    @cached_property
+    def range(self) -> tuple[Array, Array]:
+        """Each sum's low and high. Their reach is from a fit of the sum, in which parts move together."""
+        analysis, outlook = self.analysis, self._outlook
+        values = self._given_for_sums()
+        found = evaluate_all(analysis.shape, values, needed_to_override(outlook))
+        scale: Array = np.ones(1)
+        if len(analysis.placed.overrides.target):
+            scale = range_scales_of_sums(self.sums, analysis.placed.overrides, forecasts_in(found, outlook))
+        ends = with_forecast(analysis.shape, outlook, values | found, self.forecast, scale)
+        return ends[outlook.low], ends[outlook.high]
+
+    def _given_for_sums(self) -> dict[Source, Array]:
+        analysis, sums, given = self.analysis, self.sums, self.analysis.model.series.given
+        actuals = sums.add(analysis.actuals)
+        for row, each in zip(actuals, sums.all, strict=True):
+            row[self.last[each.parts][self._is_running[each.parts]].min(initial=self.origin) :] = np.nan
+        values = {source: each for source, each in analysis.values_for(given).items() if len(each) == 1}
+        values |= analysis.placed.values_for(given, analysis.settings.forecast_method, of_sums=True)
+        for name, figures in analysis.drivers.items():
+            counts = sums.add(np.isfinite(figures) * 1.0, signed=False)
+            values[given.drivers[name]] = sums.add(figures, signed=False) / np.maximum(counts, 1)
+        return values | {given.actual: actuals}

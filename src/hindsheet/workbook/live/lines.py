@@ -1,0 +1,165 @@
+"""A portfolio's series and sums in the workbook: which is selected, what it holds and what is reported."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from hindsheet.formula.evaluation import per_series
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    COUNT,
+    EXACT,
+    IF,
+    IFERROR,
+    INDEX,
+    ISNUMBER,
+    MAX,
+    MIN,
+    OR,
+    SIGN,
+    SUM,
+    SUMIF,
+    SUMPRODUCT,
+)
+from hindsheet.formula.lookups import place_of
+from hindsheet.model.forecast.outlook import LATEST_REPORT
+from hindsheet.model.workings import Workings, where, where_known
+from hindsheet.portfolio.analysis import Analysis
+
+LEAST_COVERED = 0.9
+"""A sum has a budget only if parts that make up this share of it have one."""
+
+
+class Lines:
+    """A line is a series or a sum. Its number is a series' row on Data, and the sums' numbers follow."""
+
+    def __init__(self, analysis: Analysis, selected: Cell, names: Column, actuals: Column) -> None:
+        """`names` and `actuals` are on Data."""
+        self.sums = sums = analysis.sums
+        self.work = work = Workings("Plan", "The portfolio's series and sums")
+        self.frame, self.actuals, self._on_data = actuals.frame, actuals, names
+        self.sum_frame = Frame(len(sums.all))
+        self.sum_name = None
+        if sums.all:
+            self.sum_name = work.column(self.sum_frame, "Sum", sums.names[sums.series :], "text")
+            work.column(self.sum_frame, "Line", range(sums.series + 1, len(sums.names) + 1), "count")
+        self.selected = work.cell("Line that is selected", self.number_of(selected), "count")
+        self.is_sum = work.cell("It is a sum", self.selected > sums.series, "flag")
+        self.levels: list[Column] = []
+        """For each series, the line that it is part of, negative if it is taken away."""
+        self._selected_is_in: list[Cell] = []
+        self._subtracts = (sums.levels[0] < 0).any(axis=1).tolist()
+        if sums.share_dates:
+            self.name = work.column(self.frame, "Series", sums.names[: sums.series], "text")
+            self._list_levels()
+            if sums.all and analysis.compared:
+                self._weigh(analysis)
+            self._follow_reports(actuals, LATEST_REPORT[analysis.history.calendar.frequency])
+        else:
+            self.origin = work.cell("The portfolio's last period: none, as dates differ", 0, "count")
+
+    def number_of(self, name: Expr) -> Expr:
+        """0 if no line has exactly that name."""
+        series = place_of(name, self._on_data)
+        if self.sum_name is None:
+            return series
+        first = self.sums.series
+        if self.sum_frame.rows == 1:
+            return MAX(series, IF(EXACT(INDEX(self.sum_name.all, 1), name), first + 1, 0))
+        among_sums = place_of(name, self.sum_name)
+        return MAX(series, SIGN(among_sums) * first + among_sums)
+
+    def sum_of(self, figures: Column, level: int, line: Expr) -> Expr:
+        """The sum with that number. It is on that level, which for the total is -1."""
+        if level < 0:
+            return SUM(figures.all)
+        added = SUMIF(self.levels[level].all, line, figures.all)
+        return added - SUMIF(self.levels[level].all, -line, figures.all) if self._subtracts[level] else added
+
+    def selected_sum(self, figures: Column) -> Expr:
+        """For each lane, or empty where no part has a figure."""
+        weight = self._weight
+        total = SUM(figures.all) if weight is None else SUMPRODUCT(weight.all, figures.all)
+        return where(self.is_sum, where(self._figures_in_selected(figures) > 0, IFERROR(total, "")))
+
+    def selected_covers(self, figures: Column) -> Expr:
+        """For each lane, whether the parts that have a figure make up nearly all of the selected sum."""
+        size = self._size.all if self._weight is None else self._size.all * ABS(self._weight.all)
+        return SUM(size * ISNUMBER(figures.all)) >= self._least_covered * SUM(size)
+
+    def selected_mean(self, figures: Column) -> Expr:
+        weight = self._weight
+        total = SUM(figures.all) if weight is None else SUMPRODUCT(ABS(weight.all), figures.all)
+        return where(self.is_sum, IFERROR(total / self._figures_in_selected(figures), ""))
+
+    def holds_selected(self, line: Expr) -> Expr:
+        """Whether the line of that number is the selected one, the total, or a sum of the selected series."""
+        total = [self.sums.total_number] * (self.sums.total is not None)
+        return OR(*map(line.eq, [self.selected, *total, *self._selected_is_in]))
+
+    def are_part_of(self, lines: Expr) -> list[Expr]:
+        """For each level, whether a series is part of the lines."""
+        pairs = zip(self.levels, self._subtracts, strict=True)
+        return [lines.eq(ABS(level) if subtracts else level) for level, subtracts in pairs]
+
+    def sign_in(self, lines: Expr) -> Expr | None:
+        """Each series' sign in the lines, if any sum takes a series away."""
+        pairs = zip(self.levels, self._subtracts, strict=True)
+        taken_away = [lines.eq(-level) * (level < 0) for level, subtracts in pairs if subtracts]
+        return 1 - 2 * reduce(add, taken_away) if taken_away else None
+
+    def are_in_order(self, names: Sequence[Column]) -> Expr:
+        """Sums go by position, so every sheet of data must list the series as they were built."""
+        same = (COUNT(where(EXACT(each.all, self.name.all), 1)).eq(self.frame.rows) for each in names)
+        return AND(*same)
+
+    def _figures_in_selected(self, figures: Column) -> Expr:
+        if self._weight is None:
+            return COUNT(figures.all)
+        return SUM(ABS(self._weight.all) * ISNUMBER(figures.all))
+
+    def _list_levels(self) -> None:
+        sums, (levels, level_of) = self.sums, self.sums.levels
+        keys = {level: each.key for each, level in zip(sums.all, level_of, strict=True)}
+        for at, codes in enumerate(levels):
+            label = f"Line of its {keys[at]}" if keys[at] else "Line that it is in (minus: taken away)"
+            cells = per_series(np.where(codes == 0, np.nan, codes)[np.newaxis])
+            self.levels.append(level := self.work.column(self.frame, label, cells, "count"))
+            own = IF(OR(self.is_sum, self.selected.eq(0)), 0, ABS(INDEX(level.all, self.selected)))
+            self._selected_is_in.append(self.work.cell("Line that the selected series is in", own, "count"))
+        self._weight = None
+        if self.levels:
+            signs = [IF(ABS(level).eq(self.selected), SIGN(level), 0) for level in self.levels]
+            weight = reduce(add, signs)
+            if sums.total:
+                weight = IF(self.selected.eq(sums.total_number), 1, weight)
+            self._weight = self.work.column(self.frame, "Its sign in the selected sum", weight, "count")
+
+    def _weigh(self, analysis: Analysis) -> None:
+        recent = analysis.history.values[:, -analysis.shape.periods_per_year :]
+        running = analysis[analysis.model.outlook.has_ended] == 0
+        size = np.nansum(np.abs(recent), axis=1) * running
+        self._size = self.work.column(self.frame, "Its size in the last year, as built", size.tolist())
+        self._least_covered = self.work.cell("Share of a sum that needs a budget", LEAST_COVERED, "ratio")
+
+    def _follow_reports(self, actuals: Column, grace: int) -> None:
+        cell = self.work.cell
+        self.periods = cell("Period", range(1, actuals.lanes + 1), "count")
+        reported = MAX(where_known(actuals.across(), self.periods.across))
+        self.last = last = self.work.column(self.frame, "Last period reported", reported, "count")
+        self.origin = cell("The portfolio's last period", MAX(last.all), "count")
+        allowed = cell("Most periods that a report can be late", grace, "count")
+        running = last.all >= self.origin - allowed
+        self.closed = cell(
+            "Last period that every running series has reported",
+            MIN(IF(running, last.all, self.origin)),
+            "count",
+        )
+        self.selected_closed = self.closed
+        if self._weight is not None:
+            in_sum = MIN(IF(running * ABS(self._weight.all), last.all, self.origin))
+            self.selected_closed = cell("The same for the selected sum", IFERROR(in_sum, 0), "count")

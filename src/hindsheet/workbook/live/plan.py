@@ -1,0 +1,194 @@
+"""The plan: every series' final forecast and its terms, from which each line of the Plan sheet is read.
+
+The statistical forecasts are values as built. In a live plan, all that follows from them is a formula.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.formula.evaluation import Evaluation
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.functions import (
+    AND,
+    AVERAGE,
+    IF,
+    IFERROR,
+    INDEX,
+    INDEX_BLOCK,
+    MATCH,
+    OR,
+    SUM,
+)
+from hindsheet.formula.values import Array, Value
+from hindsheet.model.forecast.landing import budget_among
+from hindsheet.model.workings import Workings, where, where_known
+from hindsheet.portfolio.terms import Term, Terms
+from hindsheet.portfolio.totals import Totals
+from hindsheet.workbook.live.grid import Grid, block_of
+from hindsheet.workbook.live.lines import LEAST_COVERED, Lines
+from hindsheet.workbook.live.overriding import Overriding
+
+MOST_LIVE_SERIES, MOST_LIVE_FORECASTS, MOST_LIVE_OVERRIDE_ROWS = 500, 15_000, 120
+_MOST_LEVELS = 12
+_MOST_ACTUALS_SHOWN = 13
+
+
+class Plan:
+    def __init__(
+        self, totals: Totals, lines: Lines, compared: dict[str, Grid], overriding: Overriding | None
+    ) -> None:
+        self.totals, self.lines, self._overriding = totals, lines, overriding
+        analysis, sums = totals.analysis, totals.sums
+        self._shape = shape = analysis.shape
+        self.is_live = (
+            sums.series <= MOST_LIVE_SERIES
+            and sums.series * shape.horizon <= MOST_LIVE_FORECASTS
+            and len(lines.levels) <= _MOST_LEVELS
+            and (overriding is None or overriding.of_selected.number.rows <= MOST_LIVE_OVERRIDE_ROWS)
+        )
+        # The steps of a plan of values are worked out, but stand on no sheet.
+        self._work = lines.work if self.is_live else Workings("", "")
+        self.terms = Terms(shape, totals.origin, analysis.settings.fiscal_year_start)
+        self._of_sums = None
+        if sums.all:
+            self._of_sums = lines.work.column(
+                lines.sum_frame, "Statistical, as built", block_of(totals.statistical), lanes=shape.horizon
+            )
+        self._blocks = [(0, lines.actuals.part(0, totals.closed)), *self._expected()]
+        """The series' figures in stretches, each with the number of periods that come before it."""
+        self._add_terms(compared)
+        self._refer_to_sheet()
+
+    @cached_property
+    def periods(self) -> list[tuple[int, Column]]:
+        """The stretches that are shown: this year's latest actuals, and all that follows."""
+        closed = self.totals.closed
+        before = max(self.terms.year_opens - 1, closed - _MOST_ACTUALS_SHOWN)
+        actuals = [(before, self.lines.actuals.part(before, closed))] if before < closed else []
+        return actuals + self._blocks[1:]
+
+    def values(self, figures: Column) -> Array:
+        """As built, with a row per line and a column per lane."""
+        if figures not in self._values:
+            own = self._evaluation.value(figures).numbers()[0, :, :, 0]
+            self._values[figures] = np.vstack([own, np.nan_to_num(self.totals.sums.add(own))])
+        return self._values[figures]
+
+    def read(self, figures: Column, lines: Sequence[int], number: Column) -> Column:
+        """Some lines' figures, down the rows of their numbers. All are series, or sums on one level."""
+        sums = self.totals.sums
+        content: Expr | Value
+        if not self.is_live:
+            content = block_of(self.values(figures)[list(lines)])
+        elif lines[0] < sums.series:
+            content = where_known(INDEX(figures.all, number), INDEX(figures.all, number))
+        else:
+            content = IFERROR(self.lines.sum_of(figures, sums.levels[1][lines[0] - sums.series], number), "")
+        return Column(number.frame, figures.label, content, lanes=figures.lanes)
+
+    @property
+    def is_sum(self) -> Cell:
+        return self.lines.is_sum
+
+    def statistical(self, period: Expr, own: Expr) -> Expr:
+        if self._of_sums is None:
+            return own
+        step = period - self._origin
+        parts = INDEX_BLOCK(self._of_sums.block, self.lines.selected - self.totals.sums.series, step)
+        return IF(self.is_sum, self._within(step, parts, own), own)
+
+    def forecast(self, period: Expr, own: Expr) -> Expr:
+        planned: Expr = self.is_sum
+        if self._overriding is not None and self._of_sums is not None:
+            planned = OR(planned, self._overriding.shares_with_selected(period))
+        return IF(planned, self._within(period - self._closed, self._on_sheet(period), own), own)
+
+    def awaited(self, period: Expr, last: Expr) -> Expr:
+        """What is expected of the selected line in a period that only others have reported."""
+        is_awaited = AND(period > last, period <= self.lines.origin)
+        found = self._on_sheet(period)
+        return where(is_awaited, self._within(period - self._closed, where_known(found, found), ""))
+
+    def _within(self, step: Expr, figure: Expr, otherwise: Expr | str) -> Expr:
+        """New actuals can move the forecast past the plan's periods. A check then asks for a new build."""
+        return IFERROR(IF(step > 0, figure, otherwise), otherwise)
+
+    def _on_sheet(self, period: Expr) -> Expr:
+        return INDEX_BLOCK(self.shown.block, self._row, period - self._closed)
+
+    def _expected(self) -> list[tuple[int, Column]]:
+        totals, lines, work, horizon = self.totals, self.lines, self._work, self._shape.horizon
+        analysis, outlook = totals.analysis, totals.analysis.model.outlook
+        blocks = []
+        if totals.closed < totals.origin:
+            late = totals.origin - totals.closed
+            built = work.column(lines.frame, "Awaited, as built", block_of(totals.awaited), lanes=late)
+            period = work.cell("Periods awaited", range(totals.closed + 1, totals.origin + 1), "count")
+            blocks.append((totals.closed, self._unless_reported("Awaited", period, built, built)))
+        if not self.is_live:
+            finals = Column(lines.frame, "Forecast", block_of(analysis[outlook.forecast]), lanes=horizon)
+            return [*blocks, (totals.origin, finals)]
+        cells = block_of(analysis[outlook.statistical])
+        built = work.column(lines.frame, "Statistical, as built", cells, lanes=horizon)
+        period = work.cell("Periods forecast", range(totals.origin + 1, totals.origin + horizon + 1), "count")
+        final: Expr = built
+        if self._overriding is not None:
+            final = self._overriding.of_every_series(totals, built, period, self._of_sums)
+        return [*blocks, (totals.origin, self._unless_reported("Forecast", period, built, final))]
+
+    def _unless_reported(self, label: str, period: Cell, built: Column, expected: Expr) -> Column:
+        lines = self.lines
+        actual = INDEX(lines.actuals.across(), period)
+        figure = IF(period <= lines.last, where_known(actual, actual), where_known(built, expected))
+        return self._work.column(lines.frame, label, figure, lanes=period.lanes)
+
+    def _add_terms(self, compared: dict[str, Grid]) -> None:
+        terms, totals = self.terms, self.totals
+        self._evaluation, self._values = Evaluation(), dict[Column, Array]()
+        self.headline = self._term(terms.headline, self._blocks)
+        self.prior = None if terms.prior is None else self._term(terms.prior, self._blocks)
+        self.others = [self._term(quarter, self._blocks) for quarter in terms.quarters]
+        """The quarters, and the year to date if the year has no figure."""
+        if terms.to_date is not None:
+            self.others.append(self._term(terms.to_date, self._blocks))
+        self.budget = None
+        self.has_budget = np.zeros(len(totals.sums.names), bool)
+        """For each line. A sum has one only if nearly all that it holds does."""
+        name, term = budget_among(compared), terms.headline
+        if name is None or term.last > self._shape.rows:
+            return
+        is_budgeted = np.isfinite(totals.analysis.compared[name][:, term.first - 1 : term.last])
+        if is_budgeted.any(axis=0).all():
+            figures = compared[name].figures
+            self.budget = self._term(term._replace(label=figures.label), [(0, figures)])
+            size = np.nan_to_num(np.abs(self.values(self.headline)[: totals.sums.series]))
+            own = is_budgeted.any(axis=1)
+            whole, covered = (
+                totals.sums.add(each, signed=False)[:, 0] for each in (size, size * own[:, None])
+            )
+            self.has_budget = np.concatenate([own, covered >= LEAST_COVERED * whole])
+
+    def _term(self, term: Term, blocks: list[tuple[int, Column]]) -> Column:
+        spans = (
+            (block, max(0, term.first - 1 - before), min(block.lanes, term.last - before))
+            for before, block in blocks
+        )
+        cells = [block.across(start, stop) for block, start, stop in spans if start < stop]
+        combined = (AVERAGE if self._shape.is_percentage else SUM)(*cells)
+        return self._work.column(self.lines.frame, term.label, IFERROR(combined, ""))
+
+    def _refer_to_sheet(self) -> None:
+        """The selected line reads its own row of the Plan sheet, so that the two cannot differ."""
+        totals, cell = self.totals, self.lines.work.cell
+        order = totals.sums.order
+        frame = Frame(len(order))
+        self.numbers = Column(frame, "No.", [line + 1 for line in order], "count")
+        expected = np.hstack([self.values(block) for _, block in self._blocks[1:]])[order]
+        self.shown = Column(frame, "Expected", block_of(expected), lanes=expected.shape[1])
+        """With `numbers`, it stands for cells that the sheet fills band by band."""
+        self._origin = cell("Last period before the plan's forecasts", totals.origin, "count")
+        self._closed = cell("Last period that was fully reported when built", totals.closed, "count")
+        row = IFERROR(MATCH(self.lines.selected, self.numbers.all), "")
+        self._row = cell("Row of the selected line on Plan", row, "count")

@@ -1,0 +1,131 @@
+"""Plan: a row for every series and sum, with its year, its variances, its quarters and its periods."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind
+from hindsheet.formula.functions import ABS, CASES, IFERROR, INDEX
+from hindsheet.workbook.live.plan import Plan
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.data import SERIES_NAMES, text_width
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.snapshot import label_snapshot
+from hindsheet.xlsx.page import Page, Role
+
+NO_TOTAL = "There is no total, as nothing in the source shows that these lines can be added up."
+_HEADER_ROW, _NAME, _PERCENT_WIDTH = 5, 1, 10.5
+_LIVE = "Overrides and sums are live. The statistical forecasts are a snapshot, as built."
+
+
+class Band(NamedTuple):
+    """Neighbouring lines that share their formulas."""
+
+    lines: list[int]
+    role: Role
+    number: Column
+    name: Column
+    year: list[Column]
+    """The headline figure, and for each comparison its base, the difference and the same in per cent."""
+
+
+class PlanSheet:
+    def __init__(self, book: Book, plan: Plan) -> None:
+        self._book, self.plan, self._sums = book, plan, plan.totals.sums
+        level_of = [None] * self._sums.series + list[int | None](self._sums.levels[1])
+        runs = groupby(self._sums.order, lambda line: (level_of[line], plan.has_budget[line]))
+        self.bands = [self._band(list(run)) for _, run in runs]
+        self.term_width = self._width(
+            [each for each in (plan.headline, plan.prior, plan.budget) if each is not None]
+        )
+
+    def band_of(self, line: int) -> Band:
+        return next(band for band in self.bands if line in band.lines)
+
+    def cells_of(self, line: int) -> list[Expr | None]:
+        """References to a line's year and comparisons, with None for a budget that it does not have."""
+        band = self.band_of(line)
+        cells = (INDEX(column.all, band.lines.index(line) + 1) for column in band.year)
+        empty = 0 if self.plan.has_budget[line] or self.plan.budget is None else 3
+        return [*list(cells)[: len(band.year) - empty], *[None] * empty]
+
+    def page(self) -> Page:
+        book, plan, sums = self._book, self.plan, self._sums
+        page = Page("Plan", "output" if plan.is_live else "snapshot", frozen=(_HEADER_ROW + 1, _NAME + 1))
+        purpose = "Actuals, then the final forecast. A change or a variance is the forecast less its base."
+        book.page(page, book.labelled(f"Plan: {one_line(book.history.value_name)[:80]}"), purpose)
+        label_snapshot(book, page, 3, _LIVE if plan.is_live else None)
+        row = top = _HEADER_ROW + 1
+        periods = [block for _, block in plan.periods]
+        for band in self.bands:
+            at, rest = 0, (plan.read(each, band.lines, band.number) for each in (*plan.others, *periods))
+            for column in (band.number, band.name, *band.year, *rest):
+                page.put(column, row, at, band.role)
+                at += column.lanes
+            row += len(band.lines)
+
+        page.widths |= {0: max(5, len(str(len(sums.names))) + 2), _NAME: text_width("Series", sums.names)}
+        page.heights[_HEADER_ROW] = 30
+        for at, column in enumerate((band.number, band.name, *band.year, *plan.others)):
+            page.write(_HEADER_ROW, at, column.label, "header", column.kind)
+            page.widths.setdefault(at, _PERCENT_WIDTH if column.kind == "change" else self.term_width)
+        page.column_breaks.append(len(page.widths))
+        self._head_periods(page, self._width(periods))
+        expected = len(page.widths) - plan.shown.lanes
+        page.places |= {plan.numbers: page.at(top, 0), plan.shown: page.at(top, expected)}
+        page.names[SERIES_NAMES] = (page.at(top, _NAME), len(sums.names))
+        return page
+
+    def _band(self, lines: list[int]) -> Band:
+        plan, sums, frame = self.plan, self._sums, Frame(len(lines))
+        number = Column(frame, "No.", [line + 1 for line in lines], "count")
+        year = [plan.read(plan.headline, lines, number)]
+        if plan.prior is not None:
+            year += self._compared(year[0], plan.read(plan.prior, lines, number), "Change")
+        if plan.budget is not None and plan.has_budget[lines[0]]:
+            year += self._compared(year[0], plan.read(plan.budget, lines, number), "Variance")
+        elif plan.budget is not None:
+            year += [Column(frame, plan.budget.label), Column(frame, "Variance")]
+            year.append(Column(frame, "Variance (%)", kind="change"))
+        role: Role = (
+            "body"
+            if lines[0] < sums.series
+            else "strong"
+            if sums.all[lines[0] - sums.series].key
+            else "total"
+        )
+        return Band(
+            lines, role, number, Column(frame, "Series", [sums.names[line] for line in lines], "text"), year
+        )
+
+    def _compared(self, figure: Column, base: Column, word: str) -> list[Column]:
+        def derived(label: str, formula: Expr, kind: Kind) -> Column:
+            column = Column(base.frame, label, IFERROR(formula, ""), kind)
+            if self.plan.is_live:
+                return column
+            return Column(base.frame, label, self._book.evaluation.value(column), kind)
+
+        difference = derived(word, figure - base, "amount")
+        return [base, difference, derived(f"{word} (%)", 100 * difference / ABS(base), "change")]
+
+    def _width(self, columns: Sequence[Column]) -> float:
+        """Room for a sign, and for the largest figure to grow threefold."""
+        largest = 3 * max(float(np.abs(np.nan_to_num(self.plan.values(column))).max()) for column in columns)
+        return max(10, len(f"-{largest:,.{self._book.decimals or 0}f}") + 0.5)
+
+    def _head_periods(self, page: Page, width: float) -> None:
+        plan, first = self.plan, len(page.widths)
+        start, count = plan.periods[0][0], sum(block.lanes for _, block in plan.periods)
+        for at, label in enumerate(self._book.series.timeline.labels[start : start + count], first):
+            page.write(_HEADER_ROW, at, label, "header", "amount")
+            page.widths[at] = max(width, len(label) + 1.5)
+        period = plan.lines.work.cell("Periods on Plan", range(start + 1, start + count + 1), "count")
+        closed, origin = (
+            (plan.lines.closed, plan.lines.origin)
+            if plan.is_live
+            else (plan.totals.closed, plan.totals.origin)
+        )
+        state = CASES((period <= closed, "Actual"), (period <= origin, "Part actual"), otherwise="Forecast")
+        page.put(Cell("", state, "amount", lanes=count), _HEADER_ROW - 1, first, "purpose")

@@ -1,0 +1,124 @@
+"""A portfolio's accuracy, pooled over all its series' test periods: by method and by group."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.model.methods import SAFE_CHOICE
+from hindsheet.portfolio.figures import Pooled, Portfolio
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.portfolio import Listing, listing
+from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.xlsx.page import Chart, Line, Page
+
+_CHART_ROWS = 13
+_COMPARABLE_SHARE = 0.9
+_CARRIED, _WINNERS = "Carried forward", "Each series' winner"
+
+
+class Accuracy:
+    def __init__(self, book: Book, facts: Portfolio) -> None:
+        self._book, self._facts = book, facts
+
+    @cached_property
+    def by_method(self) -> dict[str, Pooled]:
+        """Those that cover the most series come first."""
+        pooled = {name: self._facts.pooled(values) for name, values in self._forecasts.items()}
+        return dict(sorted(pooled.items(), key=lambda item: -item[1].series))
+
+    @cached_property
+    def verdict(self) -> str:
+        book, pooled = self._book, self.by_method
+        carried = pooled[_CARRIED]
+        words = f"{carried.series:,} of {len(book.history.names):,} series were backtested."
+        if np.isfinite(carried.wape):
+            tested, way = f"{book.noun}s", "high" if carried.bias > 0 else "low"
+            words += (
+                f" What is carried forward would have missed their test {tested} by {carried.wape:.1f}% of "
+                f"the actuals, and was {abs(carried.bias):.1f}% too {way} in all."
+            )
+            if self._facts.leans_on_winners:
+                words += f" That is flattered, because it leans on winners picked on those same {tested}."
+                if SAFE_CHOICE in pooled:
+                    words += (
+                        f" {SAFE_CHOICE}, which involves no picking, missed by "
+                        f"{pooled[SAFE_CHOICE].wape:.1f}%: expect nearer that."
+                    )
+        if not book.analysis.sums.likeness.can_add:
+            words += " The series may be in different units, and the largest numbers weigh most when pooled."
+        return words
+
+    def lay_out(self, page: Page, row: int) -> None:
+        page.write(row, 0, "How far to trust it", "section")
+        paragraph(page, row + 1, range(len(page.widths)), self.verdict)
+        row = self._by_method(page, row + 2)
+        for number, (heading, groups) in enumerate(self._facts.groupings(), 1):
+            row = self._table(page, row, f"Pooled_Group_Table_{number}", self._by_group(heading, groups))
+
+    @cached_property
+    def _forecasts(self) -> dict[str, Array]:
+        book, analysis = self._book, self._book.analysis
+        backtest = analysis.model.backtest
+        forecasts = {_CARRIED: self._facts.carried, _WINNERS: analysis[analysis.model.selection.forecast]}
+        forecasts |= {method.name: analysis[method.forecast] for method in backtest.methods}
+        compared = {book.compared_headings[own.name]: analysis[own.forecast] for own in backtest.compared}
+        return forecasts | compared
+
+    def _table(self, page: Page, row: int, name: str, columns: Listing) -> int:
+        listing(self._book, page, name, columns, row, filtered=False)
+        page.heights[row] = 30
+        return row + len(columns[0][1]) + 2
+
+    def _by_method(self, page: Page, top: int) -> int:
+        book, pooled, across = self._book, self.by_method, len(page.widths)
+        winners = book.analysis[book.analysis.model.selection.recommended]
+        wins = [
+            np.count_nonzero(winners == name) if name in book.model.method_names else np.nan
+            for name in pooled
+        ]
+        columns: Listing = [
+            ("Method", np.array(list(pooled), object), "text"),
+            ("Series scored", np.array([each.series for each in pooled.values()]), "count"),
+            *_pooled_columns(list(pooled.values())),
+            ("Series won", np.array(wins), "count"),
+        ]
+        row = self._table(page, top, "Pooled_Method_Table", columns)
+        names, _, wape, *_ = page.tables[-1].columns
+        chart = Chart(
+            "bars",
+            "Pooled WAPE: lower is better",
+            "Bar chart of pooled WAPE for each method. Shorter is better.",
+            [names],
+            [Line("WAPE", [wape], "primary")],
+            "Method",
+            "WAPE (%)",
+            rows=sum(each.series >= _COMPARABLE_SHARE * pooled[_WINNERS].series for each in pooled.values()),
+        )
+        note = (
+            "WAPE is the misses as a share of the actuals. Positive bias is over-forecast. A method is "
+            "pooled over the series it could forecast, and the chart leaves out those that cover few."
+        )
+        paragraph(page, row - 1, range(across), note, role="note")
+        page.charts.append((chart, page.at(row, 0), _CHART_ROWS, across))
+        return row + _CHART_ROWS + 1
+
+    def _by_group(self, heading: str, groups: dict[str, Array]) -> Listing:
+        carried = [self._facts.pooled(self._facts.carried, members) for members in groups.values()]
+        columns: Listing = [
+            (heading, np.array(list(groups), object), "text"),
+            ("Series scored", np.array([each.series for each in carried]), "count"),
+            *_pooled_columns(carried),
+            (self._book.labelled("Test volume"), np.array([each.volume for each in carried]), "amount"),
+        ]
+        if SAFE_CHOICE in self._forecasts:
+            safe = [self._facts.pooled(self._forecasts[SAFE_CHOICE], members) for members in groups.values()]
+            columns += _pooled_columns(safe, f"{SAFE_CHOICE}: ")
+        return columns
+
+
+def _pooled_columns(pooled: list[Pooled], whose: str = "") -> Listing:
+    return [
+        (f"{whose}WAPE (%)", np.array([each.wape for each in pooled]), "percent"),
+        (f"{whose}Bias (%)", np.array([each.bias for each in pooled]), "percent"),
+    ]
