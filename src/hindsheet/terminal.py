@@ -57,7 +57,10 @@ def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
         blocks += [[["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows], whole.accuracy.verdict]
         blocks += [] if whole.headline is None else [str(book.evaluation.scalar(whole.headline))]
         blocks += ["", f"Summary shows {name}:"]
-    return [*blocks, _accuracy(report), *report.sentences()]
+    elif blocks:
+        blocks.append("")
+    hint = str(book.evaluation.scalar(report.words.answer.hint))
+    return [*blocks, *report.sentences(), *filter(None, [hint]), _accuracy(report)]
 
 
 def show(report: Report, console: Console | None = None) -> None:

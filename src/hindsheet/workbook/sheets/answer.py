@@ -128,6 +128,13 @@ class Answer:
     def _has_forecast(self) -> Expr:
         return self._landing.horizon.is_whole
 
+    @property
+    def _next_period(self) -> Expr:
+        label = INDEX(self._outlook.label.all, 1)
+        return (
+            phrase(f"The next {self._book.noun}, {{}},", label) if self._book.series.shape.is_fine else label
+        )
+
     def _year_name(self, back: int) -> Cell:
         """A fiscal year is called after the calendar year in which it ends."""
         landing, calendar = self._landing, self._book.series.shape.calendar
@@ -140,7 +147,7 @@ class Answer:
 
     def _horizon(self) -> Expr:
         if self._book.series.shape.horizon == 1:
-            return phrase("{} is forecast at {}.", INDEX(self._outlook.label.all, 1), self.horizon.in_full)
+            return phrase("{} is forecast at {}.", self._next_period, self.horizon.in_full)
         return phrase(
             f"The {self.horizon_name} {self._verb('come to', 'average')} {{}}.", self.horizon.in_full
         )
@@ -180,7 +187,7 @@ class Answer:
         book, year, horizon = self._book, self._landing.year, self._book.series.shape.horizon
         first = phrase(
             "{} is forecast at {}{}.",
-            INDEX(self._outlook.label.all, 1),
+            self._next_period,
             self.first,
             where(self.first_range.ne(""), phrase(" ({})", self.first_range)),
         )

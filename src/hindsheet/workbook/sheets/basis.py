@@ -1,17 +1,18 @@
 """What went into the forecast besides the methods. A sentence is empty unless it applies."""
 
 from hindsheet.formula.expressions import Cell, Expr
-from hindsheet.formula.functions import ABS, AND, COUNT, IF, ISNUMBER, NOT, SUM
-from hindsheet.model.workings import where
+from hindsheet.formula.functions import ABS, AND, COUNT, IF, ISNUMBER, JOIN, NOT, OR, SUM
+from hindsheet.model.given import STEP
+from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.sheets.book import Book
-from hindsheet.workbook.sheets.prose import phrase
+from hindsheet.workbook.sheets.prose import phrase, rounded
 
 
 def basis(book: Book) -> list[Cell]:
     sentences = {
         "A method that cannot run": _cannot_run(book),
+        "What was found": _finding(book),
         "Bias adjustment": _bias(book),
-        "Judgement": _judgement(book),
         "No season": _no_season(book),
     }
     has_forecast = book.model.outlook.chosen > 0
@@ -20,6 +21,40 @@ def basis(book: Book) -> list[Cell]:
         for label, words in sentences.items()
         if words is not None
     ]
+
+
+def judgement(book: Book) -> list[Cell]:
+    return [] if book.is_plain else [book.sentence("Judgement", _judgement(book))]
+
+
+def _finding(book: Book) -> Expr | None:
+    findings, explanation = book.model.findings, book.model.explanation
+    if findings is None or explanation is None:
+        return None
+    period, amount, percent = findings.main_period, findings.main_amount, ABS(findings.main_percent)
+    size = JOIN(
+        book.said("Size of what was found", amount, signed=False),
+        where_known(findings.main_percent, phrase(" ({}%)", rounded(percent, 0)))
+        if not book.series.shape.is_percentage
+        else "",
+    )
+    size = book.sentence("The same, with its share", where(period > 0, size))
+    label, is_step = book.series.label_of(period), findings.main_kind.eq(STEP)
+    step = phrase(
+        f"From {{}} the level stepped {{}} by about {{}} a {book.noun}",
+        label,
+        IF(amount > 0, "up", "down"),
+        size,
+    )
+    one_off = phrase(
+        "{} looks like a one-off, {} {} what was expected", label, size, IF(amount > 0, "above", "below")
+    )
+    handled = IF(
+        is_step, ", and the forecast takes that to last.", ", and the forecast does not expect it again."
+    )
+    more = where(findings.count > 1, phrase(" The Adjustments tab lists {} found in all.", findings.count))
+    ending = IF(explanation.uses_effects, handled, ", but this method makes no allowance for it.")
+    return where(period > 0, JOIN(IF(is_step, step, one_off), ending, more))
 
 
 def _cannot_run(book: Book) -> Expr:
@@ -40,10 +75,8 @@ def _bias(book: Book) -> Expr:
     return where(ABS(shift) > book.series.noise, words)
 
 
-def _judgement(book: Book) -> Expr | None:
+def _judgement(book: Book) -> Expr:
     outlook, cell = book.model.outlook, book.word_work.cell
-    if book.is_plain:
-        return None
     moves = where(ISNUMBER(outlook.forecast.all), outlook.forecast.all - outlook.statistical.all)
     moved = where(ISNUMBER(moves), where(ABS(moves) > book.series.noise, moves))
     count = cell("Periods that overrides move", COUNT(moved), "count")
@@ -55,11 +88,23 @@ def _judgement(book: Book) -> Expr | None:
         phrase("{} it by {}", IF(net > 0, "raise", "lower"), size),
         "move amounts between periods but leave its total",
     )
-    return where(count > 0, phrase("Judgement: overrides in {} {}.", book.periods(count), effect))
+    return where(
+        count > 0, phrase("The forecast includes judgement: overrides in {} {}.", book.periods(count), effect)
+    )
 
 
 def _no_season(book: Book) -> Expr | None:
-    season = book.model.outlook.fit.training.effects.season
+    outlook = book.model.outlook
+    season = outlook.fit.training.effects.season
     if season is None:
         return None
-    return where(NOT(season.is_on), "The history is too short to show a seasonal pattern.")
+    # The seasonal yardstick repeats last year, however little history there is.
+    repeats = OR(
+        outlook.method.eq("Seasonal"),
+        AND(outlook.choice.lean > 0, book.model.selection.recommended.eq("Seasonal")),
+    )
+    is_short = outlook.fit.training.window.span < 2 * season.length
+    return where(
+        AND(NOT(season.is_on), is_short, NOT(repeats)),
+        "There is too little history to fit a seasonal pattern.",
+    )

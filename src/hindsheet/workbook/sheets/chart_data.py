@@ -122,6 +122,8 @@ class ChartData:
         return Chart("line", "Actuals and forecast", description, labels, lines, self._x_title, self._y_title)
 
     def _marks(self, period: Column) -> Iterator[tuple[str, Literal["diamonds", "triangles"], Expr]]:
+        if findings := self._model.findings:
+            yield "One-off or step", "diamonds", findings.is_found(period)
         if events := self._model.series.given.events:
             kind = events.kind.all
             last = IF(kind.eq(KINDS.index(STEP) + 1), events.first.all, events.last.all)
@@ -131,7 +133,7 @@ class ChartData:
     def _backtest_chart(self) -> Chart:
         backtest, selection = self._model.backtest, self._model.selection
 
-        def points(name: str, column: Column) -> list[Column]:
+        def points(name: str, column: Expr) -> list[Column]:
             return self._add(name, (backtest.frame, _point(column), 0))
 
         lines = [
@@ -147,7 +149,14 @@ class ChartData:
             name = self._book.compared_headings[own.name]
             lines.append(Line(name, points(name, own.forecast), INK, "dashed"))
         winner = self._cell("The winner's name", JOIN(selection.recommended, ", the closest"))
-        lines.append(Line("Actual", points("Actual", backtest.actual), "primary", "bold"))
+        lines.append(
+            Line(
+                "Actual",
+                points("Actual", INDEX(self._model.series.actual.all, backtest.period)),
+                "primary",
+                "bold",
+            )
+        )
         lines.append(Line(winner, points("The winner", selection.forecast), "accent", "bold"))
         description = (
             "Line chart of the test periods: the actuals, the closest method, and the others in grey."

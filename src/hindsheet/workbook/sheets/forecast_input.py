@@ -13,14 +13,16 @@ from hindsheet.xlsx.validations import Locked, OneOf, Validation, Within
 
 NAME = "Forecast_Input"
 HEADER_ROW = 4
+_MOST_PRINTED = 56
+"""Rows that fit on a page. Of a longer table, only the settings are printed."""
 NUMBERS_ONLY = Within(-MAX_MAGNITUDE, MAX_MAGNITUDE, "Type a number, or leave the cell empty for a gap.")
 
 
 def forecast_input(book: Book) -> Page:
     series = book.series
     purpose = (
-        "Read from Data for the series picked on Summary. Type actuals on Data; change the yellow settings "
-        "here."
+        "Read from Data for the series picked on Summary. Type actuals on Data. The yellow settings apply "
+        "to every series."
         if book.analysis.is_portfolio
         else f"Yellow cells are yours to change. Type each actual beside its {book.noun}; leave a gap empty."
     )
@@ -46,7 +48,7 @@ def forecast_input(book: Book) -> Page:
 
     column = len(columns)
     if book.series.given.own_forecast is not None:
-        page.widths |= {column: 2, column + 1: max(15, book.figure_width)}
+        page.widths |= {column: 1, column + 1: max(15, book.figure_width)}
         page.write(HEADER_ROW, column + 1, OWN_FORECAST, "header", "amount")
         page.put(book.series.given.own_forecast, HEADER_ROW + 1, column + 1, "input")
         column += 2
@@ -57,12 +59,16 @@ def forecast_input(book: Book) -> Page:
             (figures, locked)
             for figures in (series.actual, *series.given.compared.values(), *series.given.drivers.values())
         ]
-    page.widths[column] = 2
-    _settings(book, page, column + 1)
+    page.widths[column] = 1
+    end = _settings(book, page, column + 1)
+    if series.frame.rows <= _MOST_PRINTED:
+        page.print_area = range(max(end, HEADER_ROW + 1 + series.frame.rows)), range(column + 3)
+    else:
+        page.print_area = range(HEADER_ROW, end), range(column + 1, column + 4)
     return page
 
 
-def _settings(book: Book, page: Page, column: int) -> None:
+def _settings(book: Book, page: Page, column: int) -> int:
     inputs, most = book.series.inputs, book.series.shape.test_rows
     remedy = f"Type 1 to {most}. For a longer test, build again with --holdout."
     test_rule: Validation = Within(1, most, remedy, whole=True)
@@ -111,3 +117,4 @@ def _settings(book: Book, page: Page, column: int) -> None:
     page.write(row, column, "Training_Periods", "strong")
     page.put(book.series.training, row, column + 1, "result")
     page.write(row, column + 2, "Worked out: the last actual less the test")
+    return row + 1

@@ -49,14 +49,15 @@ def rounded(figure: Expr, places: Expr | int) -> Expr:
 
 
 def shortened(size: Expr, places: Expr) -> Expr:
-    """From 100,000 up, three digits and k, m or bn."""
+    """Whole from 1,000 up. From 100,000, three digits and k, m or bn."""
 
     def counted_in(power: int, suffix: str) -> Expr:
         units = size / 10**power
         return JOIN(FIXED(units + 1e-7, (units < 9.995) + (units < 99.95)), suffix)
 
     return CASES(
-        (size < 99_999.5, rounded(size, places)),
+        (size < 999.95, rounded(size, places)),
+        (size < 99_999.5, rounded(size, 0)),
         (size < 999_500, JOIN(rounded(size / 1000, 0), "k")),
         (size < 999_500_000, counted_in(6, "m")),
         otherwise=counted_in(9, "bn"),

@@ -9,7 +9,7 @@ from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.live.wiring import OWN_FORECAST
 from hindsheet.workbook.sheets.advice import Advice
 from hindsheet.workbook.sheets.answer import Answer
-from hindsheet.workbook.sheets.basis import basis
+from hindsheet.workbook.sheets.basis import basis, judgement
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.prose import in_turn, phrase, rounded
 
@@ -35,8 +35,8 @@ class Words:
         self.own = [self._part("Own forecast", self._own(contender)) for contender in self._backtest.own]
         topics = [
             ("So far", [answer.the_year], 110),
-            ("What comes next", [answer.what_next], 170),
-            ("How far to trust it", [self.verdict, advice.ranking_note], 240),
+            ("What comes next", [answer.what_next, *judgement(book)], 170),
+            ("How far to trust it", [self.verdict, self._main_miss(), advice.ranking_note], 240),
             ("What the test showed", [self.lead, advice.comment], 300),
             ("Your own forecast", self.own if book.history.compared else [], 90 * len(self.own)),
             ("How it was made", [advice.why_auto, *basis(book)], 300),
@@ -72,6 +72,20 @@ class Words:
             otherwise="None of the methods can run on the periods before the test.",
         )
 
+    def _main_miss(self) -> Cell:
+        """The winner's score says little of a forecast that mostly follows another method."""
+        selection, choice = self._selection, self._book.model.outlook.choice
+        wape, mape = (selection.score_of(choice.main, metric) for metric in ("WAPE", "MAPE"))
+        score = self.work.cell("Score of the main method", IF(selection.has_zeros, wape, mape), "percent")
+        words = phrase(
+            "{}, which the forecast {}follows, missed by {}%.",
+            selection.name_of(choice.main),
+            where(choice.lean > 0, "mostly "),
+            rounded(score, 1),
+        )
+        differs = AND(ISNUMBER(score), choice.main.ne(selection.winner), choice.lean < 0.5)
+        return self._part("The main method's miss", where(differs, words))
+
     def _lead(self) -> Expr:
         selection = self._selection
         rival = self._part("Rival", selection.name_of(selection.rival))
@@ -96,19 +110,18 @@ class Words:
             INDEX(selection.ranked.all, number) for number in (selection.winner, selection.best_naive)
         )
         season = "week" if self._series.shape.calendar.frequency == "daily" else "year"
-        rule = self._part(
-            "The naive rule", JOIN("repeating the last ", IF(name.eq("Seasonal"), season, self._noun))
-        )
+        repeated = IF(name.eq("Seasonal"), f"last {season}", f"the latest {self._noun}")
+        rule = self._part("The naive rule", JOIN("simply repeating ", repeated))
         saved = rounded(100 * (1 - own / naive), 0)
         beats = IF(
             saved.eq("0"),
             phrase("It was barely closer than {}.", rule),
-            phrase("It was {}% closer than {}.", saved, rule),
+            phrase("It missed by {}% less than {}.", saved, rule),
         )
         return CASES(
             (selection.best_naive.eq(0), ""),
             (selection.beats_naive, beats),
-            otherwise=phrase("Nothing beat simply {}.", rule),
+            otherwise=phrase("Nothing beat {}.", rule),
         )
 
     def _own(self, contender: Contender) -> Expr:
