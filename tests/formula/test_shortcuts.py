@@ -96,3 +96,31 @@ def test_a_recursion_agrees_with_a_loop(seed):
             last = last if np.isnan(sale) else last + (sale - last) / key
             top = expected[series, row] = last if last > top else max(0, top - 1)
     assert evaluation(sales, keys).numbers(peak).tolist() == expected.tolist()
+
+
+def any_equation(random, above, depth):
+    if depth == 0:
+        return [above, above, above, SALES, KNOWN, KEYS, Cell("", 2)][random.integers(7)]
+    a, b, c = (any_equation(random, above, depth - 1) for _ in range(3))
+    test = [a > b, a >= b, a < b, a <= b, a.eq(b), a.ne(b), f.ISNUMBER(a)][random.integers(7)]
+    options = [
+        f.IF(test, b, c),
+        f.IF(f.AND(test, f.NOT(c > 1), KEYS > 1), 1, c),
+        f.IF(f.OR(test, c < 0), a, 0),
+        f.IF(a, b, c),
+        f.MAX(a, b, c) - f.MIN(a, 1),
+        f.MEDIAN(a, b, c, KEYS),
+        f.ABS(a - b) / c,
+        f.IFERROR(f.SQRT(a), b),
+    ]
+    return options[random.integers(len(options))]
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_each_row_of_a_recursion_is_its_formula_worked_out_plainly(seed):
+    state = Column(ROWS, "State")
+    state.open_with(1)
+    equation = f.IFERROR(any_equation(np.random.default_rng(seed), state.above(), 2) * 1, ROW)
+    recur({state: equation})
+    found = evaluation(*data(seed))
+    assert found.numbers(state).tolist() == found.numbers(Column(ROWS, "Plain", equation)).tolist()

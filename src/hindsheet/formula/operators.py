@@ -28,8 +28,6 @@ class Function:
     cellwise: bool = True
     """Whether it works on each cell of a range in turn, which takes an array formula."""
     precedence: int = ATOM
-    arithmetic: Callable[[Array, Array, Array], Array] | None = None
-    """The same on two bare arrays, into a third, for the many small steps of a recursion."""
 
 
 def finite(number: Array) -> Value:
@@ -38,7 +36,7 @@ def finite(number: Array) -> Value:
     return Value(np.where(infinite, np.nan, number) if infinite.any() else number)
 
 
-def _divide(dividend: Array, divisor: Array, out: Array | None = None) -> Array:
+def divide(dividend: Array, divisor: Array, out: Array | None = None) -> Array:
     quotient: Array = np.divide(dividend, divisor, out)
     if (infinite := np.isinf(quotient)).any():
         quotient[infinite] = np.nan
@@ -88,12 +86,10 @@ def _concatenate(*parts: Value) -> Value:
     return cell_by_cell(lambda *cells: "".join(map(as_text, cells)), *parts)
 
 
-ADD = Function("+", lambda a, b: Value(a.number + b.number), precedence=ADDITION, arithmetic=np.add)
-SUBTRACT = Function("-", lambda a, b: Value(a.number - b.number), precedence=ADDITION, arithmetic=np.subtract)
-MULTIPLY = Function("*", _multiply, precedence=MULTIPLICATION, arithmetic=np.multiply)
-DIVIDE = Function(
-    "/", lambda a, b: Value(_divide(a.number, b.number)), precedence=MULTIPLICATION, arithmetic=_divide
-)
+ADD = Function("+", lambda a, b: Value(a.number + b.number), precedence=ADDITION)
+SUBTRACT = Function("-", lambda a, b: Value(a.number - b.number), precedence=ADDITION)
+MULTIPLY = Function("*", _multiply, precedence=MULTIPLICATION)
+DIVIDE = Function("/", lambda a, b: Value(divide(a.number, b.number)), precedence=MULTIPLICATION)
 POWER = Function("^", _power, precedence=EXPONENTIATION)
 CONCATENATE = Function("&", _concatenate, precedence=CONCATENATION)
 EQUAL = _comparison("=", np.equal)

@@ -5,18 +5,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hindsheet.formula import steps
 from hindsheet.formula.expressions import Call, Column, Earlier, Expr
 from hindsheet.formula.functions import BRANCH
-from hindsheet.formula.values import ROW, SERIES, Array, Value, spread
+from hindsheet.formula.steps import Step
+from hindsheet.formula.values import LOGICAL, NUMBER, ROW, SERIES, TEXT, Array, Value, spread
 
 _Rows: TypeAlias = Sequence[Any]
 """An operand in each row, mostly an array of (lane, series)."""
+_NUMERIC = {*steps.ARITHMETIC, "^", "ABS", "EXP", "LN", "SQRT", "INT", "MOD", "SIGN", "MIN", "MAX", "MEDIAN"}
+_LOGICAL = {*steps.COMPARISONS, "AND", "OR", "NOT", "ISNUMBER"}
 
 
 class Recursion:
     def __init__(self, columns: Sequence[Column], evaluate: Callable[[Expr], Value]) -> None:
         self._columns, self._count = columns, columns[0].rows
         self._members = set(columns)
+        self._recurring: dict[Expr, bool] = {}
         self._outside: dict[Expr, Value] = {}
         for column in columns:
             for part in (column.opening, column.formula):
@@ -25,7 +30,7 @@ class Recursion:
         self._series = max((value.shape[SERIES] for value in self._outside.values()), default=1)
         self._numbers: dict[Expr, _Rows] = {}
         self._history: dict[Column, list[Array]] = {}
-        self._steps: list[tuple[Callable[..., Any], _Rows, _Rows, _Rows]] = []
+        self._steps: list[tuple[Step, _Rows, _Rows, _Rows]] = []
 
     def run(self) -> dict[Column, Value]:
         arrays = {column: self._opened(column) for column in self._columns}
@@ -39,11 +44,15 @@ class Recursion:
 
     def _recurs(self, expr: Expr) -> bool:
         if isinstance(expr, Call):
-            return any(map(self._recurs, expr.parts))
+            if expr not in self._recurring:
+                self._recurring[expr] = any(map(self._recurs, expr.parts))
+            return self._recurring[expr]
         return (expr.column if isinstance(expr, Earlier) else expr) in self._members
 
     def _evaluate_outside(self, expr: Expr, evaluate: Callable[[Expr], Value]) -> None:
         """Parts that stand outside the recursion are worked out once, for all rows."""
+        if expr in self._outside:
+            return
         if not self._recurs(expr):
             self._outside[expr] = evaluate(expr)
         elif isinstance(expr, Call):
@@ -72,24 +81,89 @@ class Recursion:
             column, back = (expr.column, expr.back) if isinstance(expr, Earlier) else (expr, 0)
             return self._history[column][-self._count - back :]
         if expr not in self._numbers:
-            self._compute(expr, [np.empty((expr.lanes, self._series))] * self._count)
+            self._compute(expr)
         return self._numbers[expr]
 
-    def _compute(self, expr: Expr, out: _Rows) -> None:
-        """Adds the steps that put the number of `expr` into `out`."""
-        step: Callable[..., Any]
-        if expr in self._outside or not isinstance(expr, Call):
-            step, left, right = _copy, self._number(expr, expr.lanes), out
-        elif expr.function.arithmetic:
-            step, (left, right) = expr.function.arithmetic, (self._number(p, expr.lanes) for p in expr.parts)
-        elif expr.function is BRANCH and (tests := self._settled(expr.parts[0])):
-            branches = (self._number(part, expr.lanes) for part in expr.parts[1:])
-            step, left, right = _branch, tests, list(zip(*branches, strict=False))
-        else:
-            step, left, right = _in_full, [self._value(expr)] * self._count, range(self._count)
+    def _step(self, step: Step, left: _Rows, right: _Rows, lanes: int, out: _Rows | None = None) -> _Rows:
+        out = out or [np.empty((lanes, self._series))] * self._count
         self._steps.append((step, left, right, out))
-        if out[0].shape[0] == expr.lanes:
-            self._numbers[expr] = out
+        return out
+
+    def _compute(self, expr: Expr, out: _Rows | None = None) -> None:
+        """Adds the steps that put the number of `expr` into `out`."""
+        if expr in self._outside or expr in self._numbers or not isinstance(expr, Call):
+            step, left, right = steps.copy, (source := self._number(expr, expr.lanes)), source
+        else:
+            step, left, right = self._quickly(expr) or self._in_full(expr)
+        written = self._step(step, left, right, expr.lanes, out)
+        if len(written[0]) == expr.lanes:
+            self._numbers.setdefault(expr, written)
+
+    def _quickly(self, call: Call) -> tuple[Step, _Rows, _Rows] | None:
+        """The last step of a common function, where text cannot come into it."""
+        name, parts, lanes = call.function.name, call.parts, call.lanes
+        if call.needs_array_entry or any(part.is_range for part in parts):
+            return None
+
+        def numbers(parts: Sequence[Expr]) -> list[_Rows]:
+            return [self._number(part, lanes) for part in parts]
+
+        inner = {self._kind(part) for part in parts if part not in self._outside}
+        if name in steps.ARITHMETIC:
+            return steps.ARITHMETIC[name], self._number(parts[0], lanes), self._number(parts[1], lanes)
+        if name == "ABS":
+            return steps.absolute, (source := self._number(parts[0], lanes)), source
+        if call.function is BRANCH:
+            options, settled = list(zip(*numbers(parts[1:]), strict=False)), self._settled(parts[0])
+            if settled:
+                return steps.settled_branch, settled, options
+            return steps.branch, self._number(parts[0], lanes), options
+        if name in steps.COMPARISONS and None not in inner:
+            # Text sorts after every number.
+            left, right = (self._operand(part, lanes, _text_as_infinity) for part in parts)
+            return steps.COMPARISONS[name], left, right
+        if name == "NOT" and inner == {LOGICAL}:
+            return steps.opposite, (source := self._number(parts[0], lanes)), source
+        if name in ("AND", "OR") and inner == {LOGICAL}:
+            tests = [self._operand(part, lanes, _as_test) for part in parts]
+            return self._folded(steps.lower if name == "AND" else steps.higher, tests, lanes)
+        if name in ("MIN", "MAX") and inner == {NUMBER}:
+            step, filler = (steps.lower, np.inf) if name == "MIN" else (steps.higher, -np.inf)
+            operands = [self._operand(part, lanes, lambda cells: cells.filled(filler)) for part in parts]
+            return self._folded(step, operands, lanes)
+        if name == "MEDIAN" and set(map(self._kind, parts)) == {NUMBER}:
+            return steps.middle, (rows := list(zip(*numbers(parts), strict=False))), rows
+        return None
+
+    def _operand(self, expr: Expr, lanes: int, read: Callable[[Value], Array]) -> _Rows:
+        if expr in self._outside:
+            return self._in_each_row(read(self._outside[expr]), lanes)
+        return self._number(expr, lanes)
+
+    def _folded(self, step: Step, operands: list[_Rows], lanes: int) -> tuple[Step, _Rows, _Rows]:
+        so_far = operands[0]
+        for operand in operands[1:-1]:
+            so_far = self._step(step, so_far, operand, lanes)
+        return step, so_far, operands[-1]
+
+    def _kind(self, expr: Expr) -> int | None:
+        """NUMBER or LOGICAL, if it is always that or an error."""
+        if expr in self._outside:
+            tags = self._outside[expr].tags
+            return next((kind for kind in (NUMBER, LOGICAL) if (tags == kind).all()), None)
+        if not isinstance(expr, Call) or expr.function.name in _NUMERIC:
+            return NUMBER
+        if expr.function is BRANCH:
+            chosen, other = map(self._kind, expr.parts[1:])
+            return chosen if chosen == other else None
+        return LOGICAL if expr.function.name in _LOGICAL else None
+
+    def _in_full(self, call: Call) -> tuple[Step, _Rows, _Rows]:
+        return _number_of, [self._behaviour(call)] * self._count, range(self._count)
+
+    def _behaviour(self, call: Call) -> Callable[[int], Value]:
+        behaviour, parts = call.function.behaviour, [self._value(part) for part in call.parts]
+        return lambda row: behaviour(*[part(row) for part in parts])
 
     def _settled(self, test: Expr) -> _Rows | None:
         """A test that is known beforehand, and is True or False in a row where all series agree."""
@@ -106,20 +180,20 @@ class Recursion:
             if whole.shape[ROW] == 1:
                 return lambda _: whole
             return lambda row: whole.moved(lambda a: a[:, row : row + 1] if a.shape[ROW] > 1 else a)
-        if isinstance(expr, Call) and not expr.function.arithmetic:
-            behaviour, parts = expr.function.behaviour, [self._value(part) for part in expr.parts]
-            return lambda row: behaviour(*[part(row) for part in parts])
+        if isinstance(expr, Call) and (expr.is_range or self._kind(expr) != NUMBER):
+            return self._behaviour(expr)
         numbers = self._number(expr, expr.lanes)
         return lambda row: Value(numbers[row][np.newaxis, np.newaxis])
 
 
-def _copy(source: Array, _unused: Array, out: Array) -> None:
-    out[...] = source
+def _text_as_infinity(cells: Value) -> Array:
+    return np.where(cells.tags >= TEXT, np.inf, cells.number)
 
 
-def _branch(test: Array | bool, branches: tuple[Array, Array], out: Array) -> None:
-    out[...] = branches[not test] if isinstance(test, bool) else np.where(test, *branches)
+def _as_test(cells: Value) -> Array:
+    test: Array = np.abs(np.sign(cells.number))
+    return test
 
 
-def _in_full(value_in: Callable[[int], Value], row: int, out: Array) -> None:
+def _number_of(value_in: Callable[[int], Value], row: int, out: Array) -> None:
     out[...] = value_in(row).number[0, 0]

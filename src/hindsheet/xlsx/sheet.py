@@ -11,7 +11,6 @@ from functools import cache, partial
 from io import StringIO
 from itertools import chain, repeat
 from typing import Any
-from xml.sax.saxutils import escape
 
 import numpy as np
 from xlsxwriter import worksheet as stock
@@ -122,7 +121,7 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
         words[BLANK] = "" if templates else stock.CellBlankTuple(look)
         for at, word in enumerate(cells.words, TEXT):
             if templates:
-                words[at] = _StoredText(escape(word))
+                words[at] = _StoredText(self._escape_data(word))
             else:
                 words[at] = self._string(word, look) if word else words[BLANK]
         if tag is not None and cells.words and not templates:
@@ -130,7 +129,7 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
             self.str_table.count += sum(
                 used - 1 for used, word in zip(uses, cells.words, strict=True) if word
             )
-        escaped = [Template(escape(each.text), each.first_rows) for each in templates]
+        escaped = [Template(self._escape_data(each.text), each.first_rows) for each in templates]
         self.blocks.append(Block(top, left, look, number, tag, words, escaped, is_array))
         self.size += number.size
 
