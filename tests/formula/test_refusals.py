@@ -6,7 +6,7 @@ import pytest
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Frame, recur
 from hindsheet.formula.functions import AND, IF, MATCH, MIN, SUM
-from hindsheet.formula.rendering import Place, formulas
+from hindsheet.formula.rendering import Place, formula_text
 
 ROWS = Frame(3)
 SALES = Column(ROWS, "Sales", [5, 7, 9])
@@ -40,7 +40,9 @@ SLIPS = {
     "cannot hold nan": lambda: RATE + np.nan,
     "cannot hold None": lambda: IF(RATE > 0, None, 1),
     "'Sales' already has its content": lambda: recur({SALES: RATE}),
-    "'Rate' is used on Sheet but is placed on no sheet": lambda: formulas(RATE + 1, {}, Place("Sheet", 0, 0)),
+    "'Rate' is used on Sheet but is placed on no sheet": lambda: formula_text(
+        RATE + 1, {}, Place("Sheet", 0, 0)
+    ),
 }
 
 
@@ -82,7 +84,7 @@ def test_minus_and_numpy_numbers_mean_what_they_mean_in_python():
     formula = np.float64(1.5) * -(RATE**2) + 2**-RATE
     assert Evaluation().scalar(formula) == -5.75
     home = Place("Sheet", 0, 0)
-    assert formulas(formula, {RATE: home}, home) == ["=1.5*(0-$A$1^2)+2^(0-$A$1)"]
+    assert formula_text(formula, {RATE: home}, home) == "=1.5*(0-$A$1^2)+2^(0-$A$1)"
 
 
 @pytest.mark.parametrize(
@@ -95,11 +97,11 @@ def test_minus_and_numpy_numbers_mean_what_they_mean_in_python():
     ],
 )
 def test_sheet_names_are_quoted_where_they_must_be(sheet, shown):
-    assert formulas(RATE, {RATE: Place(sheet, 0, 0)}, Place("Home", 0, 0)) == [f"={shown}!$A$1"]
+    assert formula_text(RATE, {RATE: Place(sheet, 0, 0)}, Place("Home", 0, 0)) == f"={shown}!$A$1"
 
 
 def test_a_calculation_over_one_cell_stays_an_array():
     single, home = Column(Frame(1), "Single", [4]), Place("Sheet", 8, 2)
     places = {single: home, SALES: home}
-    assert formulas(MATCH(True, single.all <= 5), places, home) == ["=MATCH(TRUE,IF({1},$C$9:$C$9<=5),0)"]
-    assert formulas(MIN(IF(SALES.all > 5, 1, "")), places, home) == ['=MIN(IF($C$9:$C$11>5,1,""))']
+    assert formula_text(MATCH(True, single.all <= 5), places, home) == "=MATCH(TRUE,IF({1},$C$9:$C$9<=5),0)"
+    assert formula_text(MIN(IF(SALES.all > 5, 1, "")), places, home) == '=MIN(IF($C$9:$C$11>5,1,""))'

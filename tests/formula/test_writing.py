@@ -14,7 +14,7 @@ from hindsheet import cores, templates
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Frame
 from hindsheet.formula.functions import IF, ISNUMBER, JOIN, SUM
-from hindsheet.formula.rendering import Template
+from hindsheet.formula.rendering import Place, template
 from hindsheet.formula.values import from_scalars
 from hindsheet.portfolio.batch import quietly
 from hindsheet.xlsx import sheet as sheets
@@ -24,6 +24,7 @@ from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
 
 CELLS = [1.5, "a<b & c", None, True, -2e-20, "_x000D_\x01"] * 9
+TYPED = Column(Frame(len(CELLS)), "", CELLS)
 RESULTS = [0.1 + 0.2, "x>y", False, float("nan"), 7.0, "_x0001_\x02"] * 9
 
 
@@ -40,7 +41,7 @@ def test_the_file_equals_xlsxwriters_own(monkeypatch):
     for row, (cell, result) in enumerate(zip(CELLS, RESULTS, strict=True), 3):
         stored = result if result == result else "#N/A"
         sheet.write(row, 1, cell, look)
-        sheet.write_formula(row, 2, f'=B{row + 1}<"&"', look, stored)
+        sheet.write_formula(row, 2, f'=$B{row + 1}<"&"', look, stored)
         sheet.write_array_formula(row, 4, row, 4, "=SUM(B4:B9*2)", look, stored)
     stock.close()
 
@@ -48,9 +49,10 @@ def test_the_file_equals_xlsxwriters_own(monkeypatch):
     sheet, look = ours.add_worksheet(None, sheets.Sheet), ours.add_format({"bold": True})
     sheet.set_row(20, 30)
     cells, results = (from_scalars(each, (1, -1, 1, 1)) for each in (CELLS, RESULTS))
-    sheet.put(3, 1, cells, look, [], False)
-    sheet.put(3, 2, results, look, [Template('B{0}<"&"', [4])], False)
-    sheet.put(3, 4, results, look, [Template("SUM(B4:B9*2)", [])], True)
+    home = Place("Sheet1", 3, 1)
+    sheet.put(3, 1, cells, look, "", False)
+    sheet.put(3, 2, results, look, template(TYPED < "&", {TYPED: home}, home), False)
+    sheet.put(3, 4, results, look, "SUM(B4:B9*2)", True)
     sheet.band_texts = map(sheet.band_text, sheet.bands())
     assert len(sheet.bands()) > 2
     assert parts(ours.content()) == parts(file.getvalue())

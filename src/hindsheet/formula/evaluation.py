@@ -31,6 +31,8 @@ from hindsheet.formula.values import (
     Array,
     Scalar,
     Value,
+    anywhere,
+    everywhere,
     from_numbers,
     from_scalars,
     joined,
@@ -52,11 +54,15 @@ class Evaluation:
 
     def __init__(self, given: Mapping[Source, Value] | None = None) -> None:
         given = given or {}
-        self._known = {source: _full(source, value.compact()) for source, value in given.items()}
+        self._known: dict[Expr, Value] = {
+            source: _full(source, value.compact()) for source, value in given.items()
+        }
         self._wholes: dict[Column, Value] = {}
         self._series = max((value.shape[SERIES] for value in given.values()), default=1)
 
     def value(self, expr: Expr) -> Value:
+        if expr in self._known:
+            return self._known[expr]
         # Division by zero and the like are ordinary spreadsheet errors.
         with np.errstate(all="ignore"):
             return self._evaluate(expr)
@@ -134,14 +140,14 @@ class Evaluation:
             while isinstance(part, Call):
                 part = next(each for each in part.parts if each.is_range)
             stretch = self._evaluate(part)
-            if isinstance(stretch, Slice) and not stretch.inside.all():
+            if isinstance(stretch, Slice) and not everywhere(stretch.inside):
                 return select(stretch.inside, cells, _SKIPPED)
         return cells
 
     def _work_out(self, source: Source) -> Value:
         if isinstance(source, Column) and source.recursion:
             unknown = [column for column in source.recursion if column not in self._known]
-            self._known |= Recursion(unknown, self._evaluate).run()
+            self._known.update(Recursion(unknown, self._evaluate).run().items())
         elif isinstance(source, Part):
             lanes = slice(source.start, source.start + source.lanes)
             self._known[source] = self._evaluate(source.column).rearranged(lambda a: a[:, :, lanes])
@@ -155,11 +161,11 @@ class Evaluation:
 def _only_option(function: Function, first: Value) -> int | None:
     """The argument that every cell takes, if there is one."""
     if function is FALLBACK:
-        return None if first.is_error.any() else 0
-    if first.is_nan.any():
+        return None if anywhere(first.is_error) else 0
+    if anywhere(first.is_nan):
         return None
     if function is BRANCH:
-        return 1 if first.is_true.all() else None if first.is_true.any() else 2
+        return 1 if everywhere(first.is_true) else None if anywhere(first.is_true) else 2
     place = int(first.number.min())
     return place if 0 < place == int(first.number.max()) else None
 

@@ -34,6 +34,7 @@ from hindsheet.formula.values import (
     Value,
     as_text,
     cell_by_cell,
+    either,
     gather,
     logical,
     select,
@@ -101,7 +102,7 @@ def _choose(position: Value, *options: Value) -> Value:
 
 def _connective(combine: np.ufunc, *tests: Value) -> Value:
     truth = reduce(combine, (test.is_true for test in tests))
-    return logical(truth, reduce(np.logical_or, (test.is_nan for test in tests)))
+    return logical(truth, reduce(either, (test.is_nan for test in tests)))
 
 
 def _rounded(number: float, places: float) -> Decimal:

@@ -12,8 +12,11 @@ from hindsheet.formula.values import (
     Array,
     Truth,
     Value,
+    anywhere,
     as_text,
     cell_by_cell,
+    either,
+    everywhere,
     logical,
     spread,
 )
@@ -33,12 +36,12 @@ class Function:
 def finite(number: Array) -> Value:
     """Infinity is an error in a spreadsheet."""
     infinite = np.isinf(number)
-    return Value(np.where(infinite, np.nan, number) if infinite.any() else number)
+    return Value(np.where(infinite, np.nan, number) if anywhere(infinite) else number)
 
 
 def divide(dividend: Array, divisor: Array, out: Array | None = None) -> Array:
     quotient: Array = np.divide(dividend, divisor, out)
-    if (infinite := np.isinf(quotient)).any():
+    if anywhere(infinite := np.isinf(quotient)):
         quotient[infinite] = np.nan
     return quotient
 
@@ -74,10 +77,10 @@ def _comparison(symbol: str, compare: np.ufunc) -> Function:
             first, second = _ranks(left, order), _ranks(right, order)
             # Beside text, a blank counts as "", which is the first word.
             has_text, truth = (first > 0) | (second > 0), compare(abs(first), abs(second))
-            if not has_text.all():
+            if not everywhere(has_text):
                 truth = (has_text & truth) | (~has_text & compare(left.number, right.number))
             truth = spread(truth, (max(left.shape[ITEM], right.shape[ITEM]), *truth.shape[1:]))
-        return logical(truth, left.is_error | right.is_error)
+        return logical(truth, either(left.is_error, right.is_error))
 
     return Function(symbol, behaviour, precedence=COMPARISON)
 

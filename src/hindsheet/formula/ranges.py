@@ -7,7 +7,17 @@ import numpy as np
 from hindsheet.formula import operators
 from hindsheet.formula.grouping import first_by_key, sums_by_key
 from hindsheet.formula.operators import finite
-from hindsheet.formula.values import BLANK, ITEM, Array, Value, gather, joined, spread, with_errors
+from hindsheet.formula.values import (
+    BLANK,
+    ITEM,
+    Array,
+    Value,
+    anywhere,
+    gather,
+    joined,
+    spread,
+    with_errors,
+)
 
 
 def _total(array: Array) -> Array:
@@ -64,7 +74,7 @@ def extreme(pick: np.ufunc, filler: float, *ranges: Value) -> Value:
         pick, (pick.reduce(cells, ITEM, keepdims=True) if len(cells) > 1 else cells for cells in each)
     )
     nothing = found == filler
-    return Value(np.where(nothing, 0.0, found) if nothing.any() else found)
+    return Value(np.where(nothing, 0.0, found) if anywhere(nothing) else found)
 
 
 def _ranked(cells: Value, *ranks: Array) -> Value:

@@ -1,9 +1,9 @@
 """Turns expressions into Excel's formula text, once the cells and columns have been given places."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import (
@@ -26,6 +26,7 @@ from hindsheet.formula.expressions import (
 from hindsheet.formula.operators import ADDITION, ATOM, COMPARISON, CONCATENATION
 
 _LONGEST_LITERAL = 255
+_FIELD, _ROW, _LANE = "\0", "r", "c"
 # Any other heading needs escapes that the programs read differently, so it is addressed by its cells.
 _PLAIN_HEADING = re.compile(r"\w+( \w+)*")
 # A name that could be read as a cell, such as MA3 or RC, needs quotes too.
@@ -34,8 +35,7 @@ _PLAIN_SHEET = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """The top left cell of a source, counted from 0. In a table, also its name and the heading."""
 
     sheet: str
@@ -71,75 +71,77 @@ def address(place: Place, rows: int = 1, columns: int = 1) -> str:
     return _prefix(place.sheet) + cells
 
 
-class Template(NamedTuple):
-    """A formula without its "=", as a format string with a field for each row number that moves."""
-
-    text: str
-    first_rows: Sequence[int]
-
-    def texts(self, start: int, stop: int) -> Iterable[str]:
-        """The formula in those rows of its column, counted from 0."""
-        if not self.first_rows:
-            return [self.text.format()] * (stop - start)
-        return map(self.text.format, *(map(str, range(row + start, row + stop)) for row in self.first_rows))
+def template(expr: Expr, places: Mapping[Source, Place], home: Place) -> str:
+    """The formula without its "=", and with a field for each row number or lane letter that moves."""
+    return _Renderer(places, home).text(expr)
 
 
-def template(expr: Expr, places: Mapping[Source, Place], home: Place, lane: int = 0) -> Template:
-    renderer = _Renderer(places, home, lane)
-    return Template(renderer.text(expr), list(renderer.fields))
+def filled(template: str, start: int = 0, stop: int = 1, lane: int = 0) -> Iterable[str]:
+    """The formula in those rows of its column, counted from 0."""
+    if _FIELD not in template:
+        return [template] * (stop - start)
+    pieces: list[Iterable[str]] = []
+    numbers: dict[str, list[str]] = {}
+    fixed, *rest = template.split(_FIELD)
+    for field, following in zip(rest[::2], rest[1::2], strict=True):
+        first = int(field[1:])
+        if field[0] == _LANE:
+            fixed += column_letters(first + lane) + following
+            continue
+        if field not in numbers:
+            numbers[field] = list(map(str, range(first + start, first + stop)))
+        pieces += [repeat(fixed), numbers[field]]
+        fixed = following
+    return map("".join, zip(*pieces, repeat(fixed, stop - start), strict=False))
 
 
-def formulas(
-    expr: Expr, places: Mapping[Source, Place], home: Place, rows: int = 1, lane: int = 0
-) -> list[str]:
-    """The text of `expr` in each of `rows` cells from `home` down."""
-    return ["=" + text for text in template(expr, places, home, lane).texts(0, rows)]
+def formula_text(expr: Expr, places: Mapping[Source, Place], home: Place) -> str:
+    """As it reads in the cell at `home`."""
+    return "=" + next(iter(filled(template(expr, places, home))))
 
 
-def _escaped(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
-
-
+@lru_cache(maxsize=4096, typed=True)
 def _literal(scalar: float | str) -> tuple[str, int]:
     if isinstance(scalar, bool):
         return str(scalar).upper(), ATOM
     if not isinstance(scalar, str):
         return repr(scalar).upper().removesuffix(".0"), ATOM if scalar >= 0 else ADDITION
+    if _FIELD in scalar:
+        raise ValueError(f"A formula cannot hold the control character in {scalar!r}.")
     pieces = [scalar[at : at + _LONGEST_LITERAL] for at in range(0, len(scalar) or 1, _LONGEST_LITERAL)]
     text = "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
-    return _escaped(text), ATOM if len(pieces) == 1 else CONCATENATION
+    return text, ATOM if len(pieces) == 1 else CONCATENATION
+
+
+def _moving(direction: str, first: int) -> str:
+    return f"{_FIELD}{direction}{first}{_FIELD}"
 
 
 class _Renderer:
-    def __init__(self, places: Mapping[Source, Place], home: Place, lane: int) -> None:
+    def __init__(self, places: Mapping[Source, Place], home: Place) -> None:
         self._places = places
         self._home = home
-        self._lane = lane
-        self.fields: dict[int, str] = {}
 
     def text(self, expr: Expr, binding: int = COMPARISON) -> str:
         """`expr`, in brackets if it binds more loosely than `binding`."""
-        match expr:
-            case Call():
-                text, precedence = self._call(expr), expr.function.precedence
-            case Constant() if expr is ARRAY_OF_ONE:
-                return _escaped("{1}")
-            case Constant():
-                text, precedence = _literal(expr.scalar)
-            case Position():
-                text, precedence = f"ROW()-ROW($A${self._home.row})", ADDITION
-            case _:
-                return self._reference(expr)
+        if type(expr) is Constant:
+            text, precedence = ("{1}", ATOM) if expr is ARRAY_OF_ONE else _literal(expr.scalar)
+        elif type(expr) is Call:
+            text, precedence = self._call(expr), expr.function.precedence
+        elif type(expr) is Position:
+            text, precedence = f"ROW()-ROW($A${self._home.row})", ADDITION
+        else:
+            return self._reference(expr)
         return text if precedence >= binding else f"({text})"
 
     def _call(self, call: Call) -> str:
-        name, precedence = call.function.name, call.function.precedence
+        name, precedence, parts = call.function.name, call.function.precedence, call.parts
         if precedence == ATOM:
-            return f"{name}({','.join(map(self.text, call.parts))})"
-        first, *rest = call.parts
-        return name.join(
-            [self.text(first, precedence), *(self.text(other, precedence + 1) for other in rest)]
-        )
+            return f"{name}({','.join(map(self.text, parts))})"
+        text = self.text(parts[0], precedence)
+        for part in parts[1:]:
+            text += name + self.text(part, precedence + 1)
+        return text
 
     def _reference(self, expr: Expr) -> str:
         match expr:
@@ -155,7 +157,7 @@ class _Renderer:
                 place = self._place(expr.column)
                 ends = (column_letters(place.column + lane) for lane in (0, expr.size - 1))
                 return self._sheet(place) + ":".join(
-                    f"${letters}{self._moving(place.row)}" for letters in ends
+                    f"${letters}{_moving(_ROW, place.row + 1)}" for letters in ends
                 )
             case Stretch():
                 whole = self._whole(expr.column)
@@ -168,23 +170,20 @@ class _Renderer:
                 return self._span([self._place(cell) for cell in expr.cells])
         raise TypeError(f"{type(expr).__name__} cannot be rendered.")
 
-    def _moving(self, first_row: int) -> str:
-        return self.fields.setdefault(first_row + 1, f"{{{len(self.fields)}}}")
-
     def _place(self, source: Source) -> Place:
+        if source in self._places:
+            return self._places[source]
         if isinstance(source, Part):
             place = self._place(source.column)
-            return replace(place, column=place.column + source.start)
-        if source not in self._places:
-            raise ValueError(f"{source.label!r} is used on {self._home.sheet} but is placed on no sheet.")
-        return self._places[source]
+            return place._replace(column=place.column + source.start)
+        raise ValueError(f"{source.label!r} is used on {self._home.sheet} but is placed on no sheet.")
 
     def _sheet(self, place: Place) -> str:
-        return "" if place.sheet == self._home.sheet else _escaped(_prefix(place.sheet))
+        return "" if place.sheet == self._home.sheet else _prefix(place.sheet)
 
     def _letters(self, source: Source) -> str:
         column = self._place(source).column
-        return column_letters(column + self._lane) if source.lanes > 1 else f"${column_letters(column)}"
+        return _moving(_LANE, column) if source.lanes > 1 else f"${column_letters(column)}"
 
     def _cell(self, cell: Cell) -> str:
         place = self._place(cell)
@@ -195,7 +194,7 @@ class _Renderer:
         place = self._place(column)
         if _is_structured(place) and place.table == self._home.table and not rows_above:
             return f"{place.table}[[#This Row],[{place.heading}]]"
-        return f"{self._sheet(place)}{self._letters(column)}{self._moving(place.row - rows_above)}"
+        return f"{self._sheet(place)}{self._letters(column)}{_moving(_ROW, place.row + 1 - rows_above)}"
 
     def _whole(self, column: Column) -> str:
         place = self._place(column)

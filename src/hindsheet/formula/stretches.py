@@ -7,6 +7,8 @@ from hindsheet.formula.values import (
     ITEM,
     Array,
     Value,
+    anywhere,
+    everywhere,
     gather,
     lazy,
     select,
@@ -40,7 +42,9 @@ class Slice(Value):
     @lazy
     def _items(self) -> Value:
         items = gather(self._cells, np.where(self._is_bad, 1, np.minimum(self._rows, self._last)))
-        return with_errors(items if self.inside.all() else select(self.inside, items, EMPTY), self._is_bad)
+        return with_errors(
+            items if everywhere(self.inside) else select(self.inside, items, EMPTY), self._is_bad
+        )
 
     @lazy
     def number(self) -> Array:  # type: ignore[override]
@@ -62,7 +66,7 @@ class Slice(Value):
             return super().total()
         failed, cells = self._is_bad, self._cells
         numbers = cells.filled(0)
-        if cells.is_error.any():
+        if anywhere(cells.is_error):
             failed = failed | (self._between(np.isnan(numbers).cumsum(ITEM, float)) > 0)
             numbers = np.nan_to_num(numbers)
         # A running total drops the last digits of small numbers after a large one, so those run beside it.
@@ -71,7 +75,7 @@ class Slice(Value):
         dropped = np.zeros(running.shape)
         dropped[1:] = (before - (running[1:] - added)) + (numbers[1:] - added)
         total = self._between(running) + self._between(dropped.cumsum(ITEM))
-        return np.where(failed, np.nan, total) if failed.any() else total
+        return np.where(failed, np.nan, total) if anywhere(failed) else total
 
     def _between(self, running: Array) -> Array:
         running = np.concatenate([np.zeros_like(running[:1]), running])

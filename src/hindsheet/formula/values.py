@@ -4,6 +4,7 @@ Every array has the four axes named below, and broadcasts along any of them that
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -54,6 +55,8 @@ class Value:
 
     @lazy
     def is_number(self) -> Array:
+        if self.is_error is _NEVER:
+            return self._in_each_item(self.tags == NUMBER)
         return self._in_each_item((self.tags == NUMBER) & ~self.is_error)
 
     @lazy
@@ -72,15 +75,15 @@ class Value:
         unknown: Array = np.isnan(self.number)
         if self.words:
             unknown &= self.tags < TEXT
-        return unknown if unknown.any() else _NEVER
+        return unknown if anywhere(unknown) else _NEVER
 
     @property
     def is_nan(self) -> Array:
         """Whether it is text or an error, which arithmetic and tests both fail on."""
-        return self.is_error | (self.tags >= TEXT) if self.words else self.is_error
+        return either(self.is_error, self.tags >= TEXT) if self.words else self.is_error
 
     def _in_each_item(self, mask: Array) -> Array:
-        return spread(mask, (self.shape[ITEM], *mask.shape[1:]))
+        return mask if len(mask) == self.shape[ITEM] else spread(mask, (self.shape[ITEM], *mask.shape[1:]))
 
     def moved(self, move: Callable[[Array], Array]) -> "Value":
         """The same cells, selected or reshaped by `move`, which must allow for axes of length 1."""
@@ -94,13 +97,13 @@ class Value:
 
     def without_blanks(self) -> "Value":
         """A formula that returns an empty cell shows 0."""
-        if self.tag is None or not (blank := self.tag == BLANK).any():
+        if self.tag is None or not anywhere(blank := self.tag == BLANK):
             return self
         return Value(self.number, self.tag * ~blank, self.words)
 
     def compact(self) -> "Value":
         """Without tags that say nothing, and with one copy of whatever every series has."""
-        tag = _shared(self.tag) if self.tag is not None and self.tag.any() else None
+        tag = _shared(self.tag) if self.tag is not None and anywhere(self.tag) else None
         number = self.number
         if tag is None:
             return Value(_shared(number))
@@ -115,8 +118,8 @@ class Value:
         return total
 
     def count(self) -> Array:
-        count: Array = self.is_number.sum(ITEM, np.int32, keepdims=True).astype(float)
-        return count
+        counted: Array = self.is_number.sum(ITEM, np.int32, keepdims=True).astype(float)
+        return counted
 
     def numbers(self) -> Array:
         """Floats, with NaN for anything that is not a number."""
@@ -132,7 +135,7 @@ class Value:
         if self.number.size == 1 and self.words and (tag := self.tags.item()) >= TEXT:
             return np.full(self.number.shape, self.words[tag - TEXT], object)
         cells = self.number.astype(object)
-        if self.tag is None or not self.tag.any():
+        if self.tag is None or not anywhere(self.tag):
             return cells
         tag = spread(self.tag if self.tag.size > 1 else self.tag.reshape(()), cells.shape)
         cells[tag == BLANK] = None
@@ -178,7 +181,7 @@ class Masked(Value):
     @lazy
     def is_error(self) -> Array:
         errors = self._cells.is_error
-        return errors if errors is _NEVER or (errors := errors & self._keep).any() else _NEVER
+        return errors if errors is _NEVER or anywhere(errors := errors & self._keep) else _NEVER
 
     @lazy
     def is_number(self) -> Array:
@@ -195,6 +198,7 @@ class Masked(Value):
 
 
 _NUMBER_TAG = np.full(_ONE, NUMBER, np.uint8)
+_TEXT_TAG, _NO_NUMBER = np.full(_ONE, TEXT, np.uint8), np.full(_ONE, np.nan)
 _LOGICAL_TAG = np.full(_ONE, LOGICAL, np.uint8)
 
 
@@ -213,9 +217,22 @@ def _shared(array: Array) -> Array:
     if array.shape[SERIES] == 1:
         return array
     bits = array.view(np.int64) if array.dtype == float else array
-    if (bits[..., 0] != bits[..., -1]).any() or (bits != bits[..., :1]).any():
+    if anywhere(bits[..., 0] != bits[..., -1]) or anywhere(bits != bits[..., :1]):
         return array
     return array[..., :1].copy()
+
+
+def anywhere(mask: Array) -> bool:
+    """On small arrays this takes a fraction of the time of `mask.any()`."""
+    return mask is not _NEVER and bool(np.count_nonzero(mask))
+
+
+def either(first: Array, second: Array) -> Array:
+    return second if first is _NEVER else first if second is _NEVER else first | second
+
+
+def everywhere(mask: Array) -> bool:
+    return int(np.count_nonzero(mask)) == mask.size
 
 
 def spread(array: Array, shape: tuple[int, ...]) -> Array:
@@ -223,6 +240,9 @@ def spread(array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def from_scalars(cells: Iterable[Scalar], shape: tuple[int, ...] = _ONE) -> Value:
+    cells = list(cells)
+    if set(map(type, cells)) == {str}:
+        return _from_texts(cells, shape)
     numbers: list[float] = []
     tags: list[int] = []
     words: dict[str, int] = {}
@@ -237,6 +257,14 @@ def from_scalars(cells: Iterable[Scalar], shape: tuple[int, ...] = _ONE) -> Valu
     return Value(np.array(numbers, float).reshape(shape), tag, tuple(words))
 
 
+def _from_texts(texts: list[Any], shape: tuple[int, ...]) -> Value:
+    if len(texts) == 1:
+        return Value(_NO_NUMBER, _TEXT_TAG, tuple(texts))
+    tags = dict(zip(dict.fromkeys(texts), count(TEXT)))
+    tag = np.fromiter(map(tags.__getitem__, texts), _tag_type(len(tags)), len(texts)).reshape(shape)
+    return Value(np.full(tag.shape, np.nan), tag, tuple(tags))
+
+
 def from_numbers(numbers: Array) -> Value:
     """Cells from a four-axis array in which NaN is an empty cell."""
     empty = np.isnan(numbers)
@@ -244,7 +272,7 @@ def from_numbers(numbers: Array) -> Value:
 
 
 def logical(truth: Array, error: Array | None = None) -> Value:
-    if error is not None and error is not _NEVER and error.any():
+    if error is not None and anywhere(error):
         return Value(np.where(error, np.nan, truth), _LOGICAL_TAG)
     return Truth(truth, _LOGICAL_TAG)
 
@@ -275,7 +303,7 @@ def select(condition: Array, chosen: Value, other: Value) -> Value:
 
 
 def with_errors(value: Value, error: Array) -> Value:
-    return select(error, ERROR, value) if error is not _NEVER and error.any() else value
+    return select(error, ERROR, value) if anywhere(error) else value
 
 
 def joined(values: Sequence[Value], axis: int) -> Value:
@@ -310,7 +338,7 @@ def taken(array: Array, index: Array) -> Array:
 def gather(cells: Value, position: Array) -> Value:
     """The items at 1-based positions. A position outside the range gives an error."""
     inside = (position >= 1) & (position < cells.shape[ITEM] + 1)
-    index = (position if inside.all() else np.where(inside, position, 1)).astype(np.intp) - 1
+    index = (position if everywhere(inside) else np.where(inside, position, 1)).astype(np.intp) - 1
     tag = cells.tag if cells.tag is None or cells.tag.size == 1 else taken(cells.tag, index)
     return with_errors(Value(taken(cells.number, index), tag, cells.words), ~inside)
 

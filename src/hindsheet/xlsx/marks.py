@@ -13,7 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from hindsheet.formula.expressions import Source
-from hindsheet.formula.rendering import Place, formulas
+from hindsheet.formula.rendering import Place
 from hindsheet.formula.values import LOGICAL, TEXT, Array, Value, as_text
 from hindsheet.xlsx.package import Area
 from hindsheet.xlsx.page import Page
@@ -46,7 +46,7 @@ def marks_of_page(page: Page, places: Mapping[Source, Place], unmarked: Collecti
         if source.formula is None:
             block[:] = _data_marks(source.data)
         else:
-            block[:] = _formula_mark(formulas(source.formula, places, place)[0].removeprefix("="))
+            block[:] = _formula_mark(entry.template(places))
     for table in page.tables:
         row, first = table.place.row, table.place.column
         marks[row, first : first + len(table.headings)] = list(map(_text_mark, table.headings))
@@ -74,7 +74,9 @@ def marks_of_sheet(sheet: SavedSheet, skipped: Sequence[Area] = ()) -> Array:
     return marks
 
 
-def _data_marks(data: Value) -> Array:
+def _data_marks(data: Value) -> Array | int:
+    if data.number.size == 1 and len(data.words) == 1 and data.tags.item() == TEXT:
+        return _text_mark(data.words[0])
     number, tags = data.number[0, :, :, 0], data.tags[0, :, :, 0]
     marks = np.where(tags == 0, _number_marks(number), 0)
     if tags.max() >= LOGICAL:

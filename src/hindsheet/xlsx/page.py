@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Kind, Source
-from hindsheet.formula.rendering import Place
+from hindsheet.formula.rendering import Place, template
 from hindsheet.formula.values import Scalar
 from hindsheet.xlsx.validations import Validation
 
@@ -18,7 +18,7 @@ Mark: TypeAlias = Literal["best", "worst", "failed", "muted", "test", "chosen"]
 """A look that a conditional format switches on."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
     source: Source
     place: Place
@@ -27,6 +27,13 @@ class Entry:
     """Columns merged for it. Only prose and headline figures are merged, never data."""
     stored: bool = True
     """False where its value cannot be known without Excel."""
+    _template: str = ""
+
+    def template(self, places: Mapping[Source, Place]) -> str:
+        """Its formula, or "" for data. It is rendered once, so everything that it reads must be placed."""
+        if not self._template and self.source.formula is not None:
+            self._template = template(self.source.formula, places, self.place)
+        return self._template
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,17 @@ object for it until the end, and searching its formula for functions that need a
 rewrites such names inside quotes, where they are users' text.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from io import StringIO
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xlsxwriter import worksheet as stock
 
-from hindsheet.formula.rendering import Template, column_letters
-from hindsheet.formula.values import BLANK, LOGICAL, NUMBER, TEXT, Array, Value, spread
+from hindsheet.formula.rendering import column_letters, filled
+from hindsheet.formula.values import BLANK, LOGICAL, NUMBER, TEXT, Array, Value, anywhere, spread
 
 CELLS_PER_BAND = 25_000
 _ROWS_PER_SPAN = 16
@@ -32,56 +31,49 @@ class _StoredText(str):
         return False
 
 
-@dataclass(frozen=True)
-class Block:
-    """The cells of one source. `words` holds what XlsxWriter is given for each of its texts."""
+class Block(NamedTuple):
+    """The cells of one source."""
 
     top: int
     left: int
     look: Any
     number: Array
     tag: Array | None
-    words: Array
-    templates: Sequence[Template]
-    """One for each lane, if they are formulas."""
+    by_tag: list[Any]
+    """What XlsxWriter is given for a blank and for each text."""
+    template: str
     is_array: bool
 
     def cells(self, start: int, stop: int) -> Iterable[Any]:
         """Those rows of it, read row by row."""
-        number = self.number[start:stop].ravel()
-        tag = None if self.tag is None else self.tag[start:stop].ravel()
-        if not self.templates:
-            return self._constants(number, tag)
-        texts = chain.from_iterable(zip(*(each.texts(start, stop) for each in self.templates), strict=True))
-        fields = [texts, repeat(self.look), self._stored(number, tag)]
+        look, by_tag, lanes = self.look, self.by_tag, range(self.number.shape[1])
+        values = self.number[start:stop].ravel().tolist()
+        tags = [] if self.tag is None else self.tag[start:stop].ravel().tolist()
+        if not self.template:
+            numbers = _made(stock.CellNumberTuple, values, repeat(look))
+            if not tags:
+                return numbers
+            return [
+                cell if not tag else by_tag[tag] or stock.CellBooleanTuple(int(cell.number), look)
+                for cell, tag in zip(numbers, tags, strict=True)
+            ]
+        stored = [
+            value if tag == NUMBER and value == value else self._stored(value, tag)
+            for value, tag in zip(values, tags or repeat(NUMBER), strict=False)
+        ]
+        texts = chain.from_iterable(
+            zip(*(filled(self.template, start, stop, at) for at in lanes), strict=True)
+        )
         if not self.is_array:
-            return _made(stock.CellFormulaTuple, *fields)
-        letters = [column_letters(self.left + lane) for lane in range(len(self.templates))]
-        ranges = (f"{letter}{self.top + row + 1}" for row in range(start, stop) for letter in letters)
-        return _made(stock.CellArrayFormulaTuple, *fields, ranges, repeat("static"))
+            return _made(stock.CellFormulaTuple, texts, repeat(look), stored)
+        rows = range(self.top + start + 1, self.top + stop + 1)
+        ranges = (f"{column_letters(self.left + lane)}{row}" for row in rows for lane in lanes)
+        return _made(stock.CellArrayFormulaTuple, texts, repeat(look), stored, ranges, repeat("static"))
 
-    def _constants(self, number: Array, tag: Array | None) -> Iterable[Any]:
-        if tag is None:
-            return _made(stock.CellNumberTuple, number.tolist(), repeat(self.look))
-        cells = self.words[tag]
-        numeric = tag == NUMBER
-        numbers = _made(stock.CellNumberTuple, number[numeric].tolist(), repeat(self.look))
-        cells[numeric] = np.fromiter(numbers, object)
-        for at in np.flatnonzero(tag == LOGICAL):
-            cells[at] = stock.CellBooleanTuple(int(number[at]), self.look)
-        listed: list[Any] = cells.tolist()
-        return listed
-
-    def _stored(self, number: Array, tag: Array | None) -> list[Any]:
-        cells = number.astype(object)
-        if tag is not None:
-            cells[tag == LOGICAL] = (number[tag == LOGICAL] != 0).astype(object)
-        cells[np.isnan(number)] = "#N/A"
-        if tag is not None:
-            worded = (tag >= TEXT) | (tag == BLANK)
-            cells[worded] = self.words[tag[worded]]
-        listed: list[Any] = cells.tolist()
-        return listed
+    def _stored(self, number: float, tag: int) -> Any:
+        if tag not in (NUMBER, LOGICAL):
+            return self.by_tag[tag]
+        return "#N/A" if number != number else number != 0
 
 
 def _made(kind: Any, *fields: Iterable[Any]) -> Iterator[Any]:
@@ -104,37 +96,40 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
         finally:
             del self._write_formula
 
-    def put(
-        self, top: int, left: int, cells: Value, look: Any, templates: Sequence[Template], is_array: bool
-    ) -> None:
-        """A formula whose value is blank is stored with none."""
+    def put(self, top: int, left: int, cells: Value, look: Any, template: str, is_array: bool) -> None:
+        """Without a template they are constants. A formula whose value is blank is stored with none."""
         number = cells.number[0, :, :, 0]
         tag = None if cells.tag is None else spread(cells.tag[0, :, :, 0], number.shape)
         rows, lanes = number.shape
         if self._check_dimensions(top, left) or self._check_dimensions(top + rows - 1, left + lanes - 1):
             raise ValueError(f"The cells of {self.name} run off the sheet.")
-        if not templates and (cells.is_error.any() or np.isinf(number).any()):
-            raise ValueError(f"An error value on {self.name} has no formula.")
         # Formats and strings are numbered on first use, which must not be left to another process.
         look._get_xf_index()
-        words = np.empty(TEXT + len(cells.words), object)
-        words[BLANK] = "" if templates else stock.CellBlankTuple(look)
-        for at, word in enumerate(cells.words, TEXT):
-            if templates:
-                words[at] = _StoredText(self._escape_data(word))
-            else:
-                words[at] = self._string(word, look) if word else words[BLANK]
-        if tag is not None and cells.words and not templates:
-            uses = np.bincount(tag.ravel(), minlength=len(words))[TEXT:].tolist()
-            self.str_table.count += sum(
-                used - 1 for used, word in zip(uses, cells.words, strict=True) if word
-            )
-        escaped = [Template(self._escape_data(each.text), each.first_rows) for each in templates]
-        self.blocks.append(Block(top, left, look, number, tag, words, escaped, is_array))
+        by_tag: list[Any] = [None] * TEXT
+        if template:
+            by_tag[BLANK] = ""
+            by_tag += [_StoredText(self._escape_data(word)) for word in cells.words]
+        else:
+            by_tag[BLANK] = blank = stock.CellBlankTuple(look)
+            by_tag += [self._string(word, look) if word else blank for word in cells.words]
+            if number.size > 1 or not cells.words:
+                self._check_and_count(cells, tag)
+        self.blocks.append(Block(top, left, look, number, tag, by_tag, self._escape_data(template), is_array))
         self.size += number.size
 
+    def _check_and_count(self, constants: Value, tag: Array | None) -> None:
+        if anywhere(constants.is_error) or anywhere(np.isinf(constants.number)):
+            raise ValueError(f"An error value on {self.name} has no formula.")
+        if tag is not None and constants.words:
+            uses = np.bincount(tag.ravel(), minlength=TEXT + len(constants.words))[TEXT:].tolist()
+            pairs = zip(uses, constants.words, strict=True)
+            self.str_table.count += sum(used - 1 for used, word in pairs if word)
+
     def _string(self, word: str, look: Any) -> Any:
-        if len(word.encode("utf-16-le", "replace")) > 2 * self.xls_strmax:
+        if (
+            len(word) > self.xls_strmax // 2
+            and len(word.encode("utf-16-le", "replace")) > 2 * self.xls_strmax
+        ):
             raise ValueError(f"A text on {self.name} is longer than a cell can hold.")
         return stock.CellStringTuple(self.str_table._get_shared_string_index(word), look)
 

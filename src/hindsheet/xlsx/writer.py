@@ -1,6 +1,7 @@
 """Writes described pages through XlsxWriter, each formula with its true value stored beside it."""
 
 import warnings
+from collections import ChainMap
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from datetime import datetime
@@ -10,7 +11,7 @@ from typing import Any
 from hindsheet.cores import in_parallel
 from hindsheet.formula.evaluation import Evaluation
 from hindsheet.formula.expressions import Cell, Column, Kind
-from hindsheet.formula.rendering import Place, address, formulas, template
+from hindsheet.formula.rendering import Place, address, formula_text
 from hindsheet.formula.values import EMPTY, Value
 from hindsheet.xlsx import validations
 from hindsheet.xlsx.archive import Archive
@@ -126,7 +127,9 @@ class _Writer:
         ]
         for position, column in enumerate(table.columns):
             if column.formula is not None:
-                columns[position]["formula"] = formulas(column.formula, self._places, self._places[column])[0]
+                columns[position]["formula"] = formula_text(
+                    column.formula, self._places, self._places[column]
+                )
                 if column.formula.needs_array_entry:
                     self._book.array_columns.setdefault(table.name, []).append(position)
         options = {"name": table.name, "columns": columns, "style": None, "autofilter": table.filtered}
@@ -140,18 +143,13 @@ class _Writer:
         cells, formula = self._evaluation.value(source), source.formula
         if not entry.stored:
             cells = Value(cells.number, EMPTY.tag)
-        templates = (
-            []
-            if formula is None
-            else [template(formula, self._places, place, lane) for lane in range(source.lanes)]
-        )
         is_array = formula is not None and formula.needs_array_entry
-        sheet.put(place.row, place.column, cells, look, templates, is_array)
+        sheet.put(place.row, place.column, cells, look, entry.template(self._places), is_array)
 
     def _highlight(self, sheet: Any, highlight: Highlight) -> None:
         place = highlight.place
         this_cell = Place(place.sheet, place.row, place.column, relative=True)
-        test = formulas(highlight.test, self._places | {THIS_CELL: this_cell}, place)[0]
+        test = formula_text(highlight.test, ChainMap({THIS_CELL: this_cell}, self._places), place)
         look = self._book.add_format(self._theme.mark(highlight.mark, highlight.kind))
         rule = {"type": "formula", "criteria": test, "format": look, "stop_if_true": True}
         _accepted(sheet.conditional_format(*_corners(place, highlight.rows, highlight.columns), rule))

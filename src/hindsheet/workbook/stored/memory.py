@@ -1,13 +1,15 @@
 """What a workbook keeps of earlier months: where its figures came from, and what it forecast."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
 
+from hindsheet.formula.expressions import Source
 from hindsheet.formula.values import Array
+from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.reading import Calendar, History, ReadOptions
 
@@ -93,8 +95,11 @@ class Cycle:
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
-        history, outlook = analysis.history, analysis.model.outlook
-        periods = analysis[outlook.period]
+        return cls.of_outlook(analysis, analysis.model.outlook, analysis.__getitem__)
+
+    @classmethod
+    def of_outlook(cls, analysis: Analysis, outlook: Outlook, values: Callable[[Source], Array]) -> Self:
+        history, periods = analysis.history, values(outlook.period)
         series, step = np.nonzero(np.isfinite(periods))
         at = periods[series, step].astype(int) - 1
         # A series that ended long ago would otherwise stretch every row back to its last period.
@@ -107,7 +112,7 @@ class Cycle:
             values[series, at - first] = figures[series, step]
             return Panel(history.names, history.calendar.shifted(first).first_day, values)
 
-        statistical, forecast = (panel(analysis[each]) for each in (outlook.statistical, outlook.forecast))
+        statistical, forecast = (panel(values(each)) for each in (outlook.statistical, outlook.forecast))
         return cls(last_day_of(history), statistical, forecast, panel_of(history))
 
     @classmethod

@@ -54,7 +54,7 @@ def add_record(book: Book, pages: Sequence[Page], marks: Mapping[str, Array], pa
     marks = {**marks, page.name: marks_of_page(page, _places(pages))}
     archive = {
         "memory": book.memory.to_data(history.calendar),
-        "built": None if analysis.is_blank else Cycle.of(analysis).to_data(history.calendar),
+        "built": None if analysis.is_blank else _cycle(book).to_data(history.calendar),
         "basis": basis_of(analysis),
         "subtotals": by_name(history),
         "adjustments": facts_of(analysis),
@@ -68,6 +68,13 @@ def add_record(book: Book, pages: Sequence[Page], marks: Mapping[str, Array], pa
     page.put(Column(Frame(len(cells)), "", cells, "text"), row + 1, 0, "working")
     page.names[ARCHIVE_NAME] = (page.at(row + 1, 0), len(cells))
     page.heights |= dict.fromkeys(range(row, row + 1 + len(cells)), 0)
+
+
+def _cycle(book: Book) -> Cycle:
+    """A lone series has been worked out for its sheets already."""
+    if book.analysis.is_portfolio:
+        return Cycle.of(book.analysis)
+    return Cycle.of_outlook(book.analysis, book.model.outlook, book.evaluation.numbers)
 
 
 def _record(book: Book, pages: Sequence[Page]) -> str:
