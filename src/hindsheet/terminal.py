@@ -60,7 +60,8 @@ def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
     elif blocks:
         blocks.append("")
     hint = str(book.evaluation.scalar(report.words.answer.hint))
-    return [*blocks, *report.sentences(), *filter(None, [hint]), _accuracy(report)]
+    since = [sheet.sentence for sheet in report.since]
+    return [*blocks, *report.sentences(), *filter(None, [hint]), _accuracy(report), *since]
 
 
 def show(report: Report, console: Console | None = None) -> None:

@@ -10,6 +10,7 @@ from hindsheet.workbook.sheets.about import about
 from hindsheet.workbook.sheets.adjustments import adjustments
 from hindsheet.workbook.sheets.backtest import backtest
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.changes import Changes
 from hindsheet.workbook.sheets.chart_data import ChartData
 from hindsheet.workbook.sheets.data import data_pages
 from hindsheet.workbook.sheets.forecast import forecast
@@ -19,9 +20,10 @@ from hindsheet.workbook.sheets.lags import lags
 from hindsheet.workbook.sheets.portfolio import portfolio, portfolio_forecasts
 from hindsheet.workbook.sheets.portfolio_summary import PortfolioSummary
 from hindsheet.workbook.sheets.summary import summary
+from hindsheet.workbook.sheets.track_record import TrackRecordSheet
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.workbook.sheets.workings import workings_pages
-from hindsheet.workbook.stored.memory import Memory
+from hindsheet.workbook.stored.memory import Cycle, Memory
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
 from hindsheet.xlsx.writer import MOST_COLUMNS, write_book
@@ -71,9 +73,18 @@ class Report:
     def content(self) -> bytes:
         book = self.book
         theme = Theme(book.settings.font, book.settings.colours, book.decimals)
-        return write_book(
-            self._finished.pages, theme, self.book.evaluation, book.settings.title, book.analysis.progress
-        )
+        pages, own = self._finished.pages, book.memory.own_work
+        title, progress = book.settings.title, book.analysis.progress
+        return write_book(pages, theme, book.evaluation, title, progress, own.write if own else None)
+
+    @cached_property
+    def since(self) -> list[Changes | TrackRecordSheet]:
+        """The sheets that a workbook gains with its first update."""
+        book, before = self.book, self.book.memory.before
+        if before is None:
+            return []
+        now = Cycle.of(book.analysis)
+        return [Changes(book, before, now), *([TrackRecordSheet(book, now)] if book.memory.archive else [])]
 
     @property
     def left_behind(self) -> list[str]:
@@ -89,6 +100,7 @@ class Report:
         book, words, analysis = self.book, self.words, self.book.analysis
         charts = ChartData(book)
         pages = [summary(book, words, charts.history), forecast(book, words)]
+        pages += [sheet.page for sheet in self.since]
         if analysis.is_portfolio:
             whole = self.portfolio
             pages[:0] = [whole.page(), *([whole.plan_sheet.page()] if whole.plan_sheet else [])]

@@ -10,7 +10,11 @@ class Finished:
     def __init__(self, book: Book, pages: list[Page]) -> None:
         about = next(page for page in pages if page.name == NAME)
         marks = marks_of(book, pages)
-        self.left_behind = book.memory.left_behind
+        self.left_behind = list(book.memory.left_behind)
+        if book.memory.own_work:
+            from hindsheet.workbook.stored.carrying import Carrying
+
+            self.left_behind += Carrying(book.memory.own_work, pages, marks, book.evaluation).notes
         add_left_behind(about, self.left_behind)
         add_record(book, pages, marks, about)
         self.pages = pages

@@ -14,7 +14,7 @@ Role: TypeAlias = Literal[
     "input", "setting", "result", "finding", "working", "opening", "tile label", "tile", "tile note",
     "headline", "link", "total",
 ]  # fmt: skip
-Mark: TypeAlias = Literal["best", "worst", "failed", "muted", "test", "chosen"]
+Mark: TypeAlias = Literal["best", "worst", "failed", "muted", "test", "chosen", "total"]
 """A look that a conditional format switches on."""
 
 

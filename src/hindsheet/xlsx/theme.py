@@ -108,6 +108,7 @@ class Theme:
         looks: dict[Mark, Look] = {
             "worst": {"bg_color": self.colours.worst, "font_color": _BAD_INK},
             "failed": {"font_color": _BAD_INK, "bold": True},
+            "total": {"bold": True, "bg_color": WASH},
             "muted": {"font_color": "#9AA5B1"},
             "test": {"font_color": self.colours.accent, "bold": True},
             "chosen": {"bg_color": self.colours.best, "font_color": _GOOD_INK, "bold": True},

@@ -33,7 +33,9 @@ def write_book(
     evaluation: Evaluation,
     title: str,
     progress: Callable[[str, int, int], None],
+    add_more: Callable[[Any], None] | None = None,
 ) -> bytes:
+    """`add_more` is given XlsxWriter's workbook after the pages."""
     with warnings.catch_warnings():
         # XlsxWriter only warns, and leaves the object out.
         warnings.filterwarnings("error", module="xlsxwriter")
@@ -43,6 +45,8 @@ def write_book(
         for done, page in enumerate(pages):
             progress("Laying out sheets", done, len(pages))
             writer.write(page)
+        if add_more:
+            add_more(book)
         sheets = [sheet for sheet in book.worksheets() if isinstance(sheet, Sheet)]
         with closing(_band_texts(sheets, progress)) as texts:
             for sheet in sheets:

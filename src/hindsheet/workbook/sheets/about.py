@@ -18,7 +18,7 @@ _LONGEST_NOTE = 2500
 
 
 def about(book: Book) -> Page:
-    page = Page(NAME, portrait=True, widths={0: 42} | dict.fromkeys(_PROSE, max(17, book.figure_width + 2)))
+    page = Page(NAME, portrait=True, widths={0: 38} | dict.fromkeys(_PROSE, max(15, book.figure_width + 1)))
     book.page(
         page, "About this workbook", "Where the figures came from, what is checked, and what each term means."
     )

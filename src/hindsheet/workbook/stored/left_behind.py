@@ -46,15 +46,15 @@ def notes_on(
         cells = [cell for cell in cells if not _is_in(cell, book.named_already)]
         taken = book.taken[sheet]
         if lost := [cell for cell in cells if not _is_in(cell, taken)]:
-            notes.append(f"Typed, and not carried over: {_some(map(_quoted, lost), len(lost))}.")
+            notes.append(f"Typed, and not carried over: {some_of(map(_quoted, lost), len(lost))}.")
         if formulas := [cell for cell in cells if cell.formula and _is_in(cell, taken)]:
-            listed = _some(map(_quoted, formulas), len(formulas))
+            listed = some_of(map(_quoted, formulas), len(formulas))
             notes.append(f"Carried over as values, without their formulas: {listed}.")
         with book.reading():
             comments = [f"{sheet}!{at} '{_cut(words)}'" for at, words in book.package.comments(sheet)]
             objects = Counter(book.package.objects(sheet)) - Counter(chart=charts.get(sheet, 0))
         if comments:
-            notes.append(f"Comments that are not carried over: {_some(comments, len(comments))}.")
+            notes.append(f"Comments that are not carried over: {some_of(comments, len(comments))}.")
         notes += note_on_objects(sheet, objects)
     return notes
 
@@ -106,6 +106,6 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 
-def _some(items: Iterable[str], count: int) -> str:
+def some_of(items: Iterable[str], count: int) -> str:
     listed = ", ".join(item for item, _ in zip(items, range(_MOST_QUOTED), strict=False))
     return listed if count <= _MOST_QUOTED else f"{listed} and {count - _MOST_QUOTED:,} more"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from zlib import crc32
 
 import numpy as np
@@ -11,7 +11,11 @@ from hindsheet.formula.expressions import Source
 from hindsheet.formula.values import Array
 from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.totals import Totals
 from hindsheet.reading import Calendar, History, ReadOptions
+
+if TYPE_CHECKING:
+    from hindsheet.xlsx.own_sheets import OwnWork
 
 MOST_CYCLES, MOST_ARCHIVED_FORECASTS = 120, 2_000_000
 """The archive drops its oldest cycles to stay within both."""
@@ -105,10 +109,16 @@ class Cycle:
         # A series that ended long ago would otherwise stretch every row back to its last period.
         earliest = history.values.shape[1] - max(analysis.shape.horizon, MOST_KEPT_ACTUALS // len(periods))
         series, step, at = (each[at >= earliest] for each in (series, step, at))
-        first = int(at.min(initial=history.values.shape[1]))
+        filled = history.values.shape[1]
+        awaited = Totals(analysis).awaited if analysis.sums.all and len(at) else np.empty((len(periods), 0))
+        first = int(at.min(initial=filled - awaited.shape[1]))
 
         def panel(figures: Array) -> Panel:
             values = np.full((len(periods), int(at.max(initial=first)) + 1 - first), np.nan)
+            late = slice(filled - awaited.shape[1], filled)
+            values[:, late.start - first : late.stop - first] = np.where(
+                np.isnan(history.values[:, late]), awaited, np.nan
+            )
             values[series, at - first] = figures[series, step]
             return Panel(history.names, history.calendar.shifted(first).first_day, values)
 
@@ -172,7 +182,7 @@ class Memory:
     """What Changes compares with."""
     left_behind: list[str] = field(default_factory=list)
     """What was in the last workbook and is not in this one. It is told once, and not kept."""
-    own_work: Any = None
+    own_work: "OwnWork | None" = None
     """People's own sheets and names, on their way to the next workbook."""
 
     @classmethod

@@ -28,6 +28,7 @@ from hindsheet.workbook.stored.packing import unpack
 from hindsheet.workbook.stored.record import ARCHIVE_NAME, FORMAT_VERSION, RECORD_NAME, VERSION_NAME
 from hindsheet.workbook.stored.renaming import new_names_of
 from hindsheet.workbook.stored.typed import by_position
+from hindsheet.xlsx.own_sheets import OwnWork
 from hindsheet.xlsx.saved import SavedBook, WrittenTable
 
 _SWITCHES = ("bias_adjustment", "find_one_offs")
@@ -124,7 +125,10 @@ def _stored(book: SavedBook, record: dict[str, Any]) -> Stored:
         history, settings, new_names.get(selected, selected), memory, built, record.get("basis"), told
     )
     # This comes last, as it goes by which cells have been taken.
-    return replace(stored, memory=replace(memory, left_behind=_left_behind(book, record)))
+    return replace(
+        stored,
+        memory=replace(memory, left_behind=_left_behind(book, record), own_work=_own_work(book, record)),
+    )
 
 
 def _calendar(book: SavedBook, record: dict[str, Any]) -> Calendar:
@@ -187,6 +191,13 @@ def _settings(book: SavedBook, record: dict[str, Any]) -> templates.Layer:
     )
 
 
+def _own_work(book: SavedBook, record: dict[str, Any]) -> OwnWork | None:
+    ours = {*record["names"], VERSION_NAME, RECORD_NAME, ARCHIVE_NAME}
+    names = [name for name in book.package.names if name not in ours and not name.startswith("_xl")]
+    sheets = [name for name in book.sheets if name not in record["sheets"]]
+    return OwnWork(book, sheets, names) if sheets or names else None
+
+
 def _left_behind(book: SavedBook, record: dict[str, Any]) -> list[str]:
     changed = {
         sheet: left_behind.changed_cells(book, sheet, record["marks"][sheet])
@@ -194,4 +205,9 @@ def _left_behind(book: SavedBook, record: dict[str, Any]) -> list[str]:
         else format_1.changed_cells(book, sheet)
         for sheet in record["sheets"]
     }
-    return left_behind.notes_on(book, changed, record["charts"])
+    others = [
+        f"Not carried over: the chart sheet {name}."
+        for name in book.package.sheets
+        if name not in book.sheets
+    ]
+    return [*left_behind.notes_on(book, changed, record["charts"]), *others]

@@ -1,0 +1,220 @@
+"""Changes: what moved since the last cycle, and a bridge from its landing to this one."""
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.reading.words import counted
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.sections import Sections
+from hindsheet.workbook.sheets.snapshot import snapshot_page
+from hindsheet.workbook.stored import movements
+from hindsheet.workbook.stored.memory import Cycle
+from hindsheet.workbook.stored.movements import Movements, added_up
+from hindsheet.xlsx.page import Page
+
+_MOST_PERIODS, _MOST_SERIES, _MOST_LISTED = 13, 10, 200
+_ALWAYS_SHOWN = (movements.NEW_ACTUALS, movements.STATISTICAL, movements.OVERRIDES)
+_IN_A_SENTENCE = {movements.NEW_ACTUALS: "new actuals", movements.STATISTICAL: "the statistical revision"}
+
+
+class Changes:
+    def __init__(self, book: Book, before: Cycle, now: Cycle) -> None:
+        self._book, self._moves = book, Movements(book.analysis, before, now)
+        self._label = book.history.calendar.label
+        self._is_many = len(self._moves.names) > 1
+        self._of_line = f": {one_line(self._moves.line)[:60]}" if self._is_many else ""
+        widths = {0: 34} | dict.fromkeys(range(1, 7), max(13, book.figure_width + 1))
+        purpose = f"What has moved since the forecast made with actuals to {self._label(self._moves.made)}."
+        self.page = snapshot_page(book, Page("Changes", portrait=True, widths=widths), "Changes", purpose)
+        self._sections = Sections(book, self.page)
+        self.sentence = self._bridge()
+        """The sheet's finding, for the terminal too."""
+        self._new_actuals()
+        self._revisions()
+        self._series()
+        self._restated()
+
+    def _bridge(self) -> str:
+        moves, out = self._moves, self._sections
+        year, periods = moves.span
+        was, now = (
+            float(moves.signs @ moves.over(each.expected, periods)) for each in (moves.was, moves.now)
+        )
+        steps = {cause: float(moves.signs @ each) for cause, each in moves.steps.items()}
+        noise = 1e-9 * max(abs(was), abs(now))
+        steps = {cause: step * (abs(step) > noise) + 0.0 for cause, step in steps.items()}
+        what = year or f"{self._label(periods.start)} to {self._label(periods.stop - 1)}"
+        is_closed = periods.stop <= moves.last + 1
+        verb = (
+            ("closed at" if is_closed else "now lands at")
+            if year
+            else ("came to" if is_closed else "now comes to")
+        )
+        moved = f"{out.amount(now - was, signed=False)} {'above' if now > was else 'below'}"
+        lead = f"{one_line(moves.line)[:60]}: " * self._is_many
+        moved = moved if abs(now - was) > noise else "as in"
+        headline = f"{lead}{what} {verb} {out.amount(now)}, {moved} the last forecast."
+        causes = [
+            f"{_IN_A_SENTENCE.get(cause, cause.lower())} {'added' if step > 0 else 'took off'} "
+            f"{out.amount(step, signed=False)}"
+            for cause, step in sorted(steps.items(), key=lambda pair: -abs(pair[1]))
+            if step
+        ]
+        detail = f"{causes[0][0].upper()}{'; '.join(causes)[1:]}." if causes else ""
+        out.headline(headline, detail)
+
+        noun = "landing" if year else "forecast"
+        rows = {f"Last {noun}, {what}": was}
+        rows |= {cause: step for cause, step in steps.items() if step or cause in _ALWAYS_SHOWN}
+        rows[f"{'Outcome' if is_closed else f'This {noun}'}, {what}"] = now
+        strong = [0, len(rows) - 1]
+        next_year, ahead = moves.year_of(moves.last + 1)
+        if year and is_closed and moves.covers(ahead, both=False):
+            landing = float(moves.signs @ moves.over(moves.now.expected, ahead))
+            rows |= {
+                f"Change from {year} to {next_year}": landing - now,
+                f"This landing, {next_year}": landing,
+            }
+            strong.append(-1)
+        out.heading(f"From the last {noun} to this one{self._of_line}")
+        amounts = self._book.labelled("Amount")
+        out.table(
+            "Bridge_Table", [("Step", list(rows), "text"), (amounts, list(rows.values()), "amount")], strong
+        )
+        if not year:
+            out.say(
+                "The last forecast stopped before the year's end, so this is for the periods that it covered."
+            )
+        return f"{headline} {detail}".strip()
+
+    def _new_actuals(self) -> None:
+        moves, out = self._moves, self._sections
+        scored = moves.is_new_actual & np.isfinite(moves.was.forecast)
+        forecast, actual = (np.where(scored, each, np.nan) for each in (moves.was.forecast, moves.now.actual))
+        in_line = added_up(moves.signs, forecast), added_up(moves.signs, actual)
+        periods = np.flatnonzero(np.isfinite(in_line[0]))
+        if len(periods):
+            out.heading(f"New actuals against their forecast{self._of_line}")
+            shown = periods[-_MOST_PERIODS:]
+            labels, pairs = [self._label(at) for at in shown], [list(each[shown]) for each in in_line]
+            if len(periods) > 1:
+                labels.append(f"All {counted(len(periods), self._book.noun)}")
+                pairs = [
+                    [*own, moves.over(each[None, periods], range(len(periods)))[0]]
+                    for own, each in zip(pairs, in_line, strict=True)
+                ]
+            self._compared(
+                "New_Actuals_Table",
+                "Period",
+                labels,
+                np.array(pairs[0]),
+                np.array(pairs[1]),
+                [-1] * (len(periods) > 1),
+            )
+        if self._is_many and scored.any():
+            totals = [np.nansum(each, axis=1) for each in (forecast, actual)]
+            if len(rows := _largest(totals[1] - totals[0], _MOST_SERIES)):
+                out.heading("The largest misses")
+                names = [moves.names[at] for at in rows]
+                self._compared("Misses_Table", "Series", names, totals[0][rows], totals[1][rows])
+
+    def _revisions(self) -> None:
+        moves, out = self._moves, self._sections
+        if self._is_many:
+            was, now = (moves.over(each.expected, moves.span[1]) for each in (moves.was, moves.now))
+            rows = _largest(now - was, _MOST_SERIES)
+            labels, first = [moves.names[at] for at in rows], "Series"
+            statistical, overrides = (
+                moves.steps[cause] for cause in (movements.STATISTICAL, movements.OVERRIDES)
+            )
+            parts = {"Of which actuals": now - was - statistical - overrides}
+            heading = f"The largest revisions{f' to {moves.span[0]}' * bool(moves.span[0])}"
+        else:
+            was, now = moves.was.forecast[0], moves.now.forecast[0]
+            rows = np.sort(_largest(np.nan_to_num(now - was), _MOST_SERIES))
+            labels, first = [self._label(at) for at in rows], "Period"
+            statistical = moves.now.statistical[0] - moves.was.statistical[0]
+            parts, overrides, heading = {}, now - was - statistical, "The largest revisions"
+        if len(rows):
+            parts |= {"Of which statistical": statistical, "Of which overrides": overrides}
+            columns = {"Last time": was, "Now": now, "Change": now - was} | parts
+            out.heading(self._book.labelled(heading))
+            figures = [(name, each[rows].round(12) + 0.0, "amount") for name, each in columns.items()]
+            out.table("Revisions_Table", [(first, labels, "text"), *figures])  # type: ignore[list-item]
+
+    def _series(self) -> None:
+        moves = self._moves
+        kinds = {
+            "New": moves.is_new,
+            "Ended": moves.has_ended,
+            "Removed": moves.is_removed,
+            "Not reported": moves.is_late,
+        }
+        rows = [(at, kind) for kind, which in kinds.items() for at in np.flatnonzero(which)]
+        if not rows or not self._is_many:
+            return
+        actuals = np.where(moves.is_removed[:, None], moves.was.actual, moves.now.actual)
+        spans = [np.flatnonzero(np.isfinite(actuals[at]))[[0, -1]] for at, _ in rows[:_MOST_LISTED]]
+        self._sections.heading("New and ended series")
+        self._sections.table(
+            "Series_Changes_Table",
+            [
+                ("Series", [moves.names[at] for at, _ in rows[:_MOST_LISTED]], "text"),
+                ("Change", [kind for _, kind in rows[:_MOST_LISTED]], "text"),
+                ("First actual", [self._label(first) for first, _ in spans], "text"),
+                ("Last actual", [self._label(last) for _, last in spans], "text"),
+            ],
+        )
+        if len(rows) > _MOST_LISTED:
+            self._sections.say(f"These are the first {_MOST_LISTED} of {len(rows):,}.")
+
+    def _restated(self) -> None:
+        moves, out = self._moves, self._sections
+        series, periods = np.nonzero(moves.is_restated)
+        if not len(series):
+            out.heading("No actual was restated")
+            return
+        was, now = moves.reported[series, periods], moves.now.actual[series, periods]
+        change = np.nan_to_num(now) - np.nan_to_num(was)
+        rows = np.argsort(-np.abs(change), kind="stable")[:_MOST_LISTED]
+        out.heading(self._book.labelled("Restated actuals"))
+        names = [("Series", [moves.names[at] for at in series[rows]], "text")] * self._is_many
+        figures = [
+            (name, each[rows], "amount") for name, each in (("Was", was), ("Now", now), ("Change", change))
+        ]
+        out.table(
+            "Restated_Table",
+            [*names, ("Period", [self._label(at) for at in periods[rows]], "text"), *figures],
+        )  # type: ignore[list-item]
+        if len(series) > _MOST_LISTED:
+            out.say(f"These are the largest {_MOST_LISTED} of {len(series):,}.")
+
+    def _compared(
+        self,
+        table: str,
+        first: str,
+        labels: list[str],
+        was: Array,
+        now: Array,
+        strong: list[int] | None = None,
+    ) -> None:
+        share = 100 * (now - was) / np.where(was != 0, np.abs(was), np.nan)
+        self._sections.table(
+            table,
+            [
+                (first, labels, "text"),
+                (self._book.labelled("Forecast"), was, "amount"),
+                (self._book.labelled("Actual"), now, "amount"),
+                ("Actual less forecast", now - was, "amount"),
+                ("As % of forecast", share, "percent"),
+            ],
+            strong or [],
+        )
+
+
+def _largest(changes: Array, most: int) -> Array:
+    """Their positions, largest first, without those that are only rounding."""
+    size = np.abs(changes)
+    order = np.argsort(-size, kind="stable")[:most]
+    return order[size[order] > 1e-9 * max(size.max(), 1)]

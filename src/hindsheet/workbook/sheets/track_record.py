@@ -1,0 +1,184 @@
+"""Track_Record: how the forecasts of earlier cycles did, as they stood before their actuals were known."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.model.scoring.metrics import score
+from hindsheet.reading.words import counted
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.sections import Sections
+from hindsheet.workbook.sheets.snapshot import snapshot_page
+from hindsheet.workbook.stored.memory import Cycle
+from hindsheet.workbook.stored.movements import added_up, leading_line
+from hindsheet.workbook.stored.track_record import actuals_at, track_record
+from hindsheet.workbook.stored.typed import differs
+from hindsheet.xlsx.page import Page
+
+_WIDEST, _FIRST_WIDTH = 172, 28
+_MOST_CYCLES, _MOST_LAGS, _MOST_SERIES = 13, 13, 10
+
+
+class Scores(NamedTuple):
+    forecasts: int
+    error: float
+    bias: float
+    statistical: float
+    over_statistical: float
+    last_year: float
+    over_last_year: float
+
+
+_HEADINGS = (
+    "Forecasts scored",
+    "Error (%)",
+    "Bias (%)",
+    "Error before overrides (%)",
+    "Value added by overrides",
+    "Error of last year's (%)",
+    "Value added over last year",
+)
+
+
+class TrackRecordSheet:
+    def __init__(self, book: Book, now: Cycle) -> None:
+        self._book, history = book, book.history
+        self._record = record = track_record(history, book.memory.archive)
+        self._known = np.isfinite(record.actual)
+        # The latest year that was known when the forecast was made. Days go back whole weeks.
+        year = book.analysis.shape.periods_per_year
+        year = history.calendar.season * 52 if history.calendar.frequency == "daily" else year
+        self._last_year = actuals_at(
+            history, record.series, record.period - year * np.ceil(record.lag / year).astype(int)
+        )
+        width = max(13, book.figure_width + 1)
+        self._columns = max(len(_HEADINGS), (_WIDEST - _FIRST_WIDTH) // width)
+        widths = {0: _FIRST_WIDTH} | dict.fromkeys(range(1, self._columns + 1), width)
+        purpose = (
+            "Each forecast as it stood before its actual was known. No hindsight has touched these scores."
+        )
+        self.page = snapshot_page(book, Page("Track_Record", widths=widths), "Track record", purpose)
+        self._sections = Sections(book, self.page)
+        self.sentence = self._headline()
+        """The sheet's finding, for the terminal too."""
+        self._waterfall(now)
+        if self._known.any():
+            self._by_lag()
+            if book.analysis.is_portfolio:
+                self._by_series()
+
+    def _scores(self, chosen: Array) -> Scores:
+        record, chosen = self._record, chosen & self._known
+
+        def error(forecast: Array, rows: Array = chosen) -> float:
+            return (
+                float(score("WAPE", forecast[rows][None], record.actual[rows][None])[0])
+                if rows.any()
+                else np.nan
+            )
+
+        volume = np.abs(record.actual[chosen]).sum()
+        bias = 100 * (record.forecast - record.actual)[chosen].sum() / volume if volume else np.nan
+        final, statistical = error(record.forecast), error(record.statistical)
+        with_history = chosen & np.isfinite(self._last_year)
+        last_year = error(self._last_year, with_history)
+        over_last_year = last_year - error(record.forecast, with_history)
+        return Scores(
+            int(chosen.sum()), final, bias, statistical, statistical - final, last_year, over_last_year
+        )
+
+    def _headline(self) -> str:
+        record, scores = self._record, self._scores(self._known)
+        if not np.isfinite(scores.error):
+            words = "No past forecast can be scored yet, as their actuals are still to come or are all zero."
+            self._sections.headline(words, "")
+            return words
+        lean = f", and ran {abs(scores.bias):.1f}% too {'high' if scores.bias > 0 else 'low'}"
+        headline = (
+            f"Past forecasts were off by {scores.error:.1f}%{lean if abs(scores.bias) >= 0.05 else ''}."
+        )
+        cycles = counted(len(np.unique(record.made[self._known])), "cycle")
+        each = ", series by series" * self._book.analysis.is_portfolio
+        details = [f"That is over {counted(scores.forecasts, 'forecast')} from {cycles}{each}."]
+        if np.isfinite(scores.last_year):
+            details.append(f"Repeating last year would have been off by {scores.last_year:.1f}%.")
+        judged = self._known & differs(record.statistical, record.forecast)
+        if judged.any():
+            gain = (np.abs(record.statistical - record.actual) - np.abs(record.forecast - record.actual))[
+                judged
+            ]
+            effect = "cut" if gain.sum() > 0 else "raised"
+            details.append(
+                f"Overrides helped {(gain > 0).sum():,} of the {counted(len(gain), 'forecast')} that they "
+                f"changed, and {effect} the error by {self._sections.amount(gain.sum(), signed=False)}."
+            )
+        self._sections.headline(headline, " ".join(details))
+        return " ".join([headline, *details])
+
+    def _waterfall(self, now: Cycle) -> None:
+        book, calendar, out = self._book, self._book.history.calendar, self._sections
+        cycles = [*[each for each in book.memory.archive if each.made != now.made][-_MOST_CYCLES:], now]
+        last, (line, signs) = now.period(calendar), leading_line(book.analysis)
+        first = max(min(cycles[0].period(calendar) + 1, last + 1), last + 3 - self._columns, 0)
+        start = calendar.shifted(first)
+        rows = {
+            f"{calendar.label(each.period(calendar))}{' (now)' * (each is now)}": added_up(
+                signs, each.for_archive(calendar).forecast.on(book.history.names, start, self._columns)
+            )
+            for each in cycles
+        }
+        rows = {label: row for label, row in rows.items() if np.isfinite(row).any()}
+        assert now.actuals
+        rows["Actual"] = added_up(signs, now.actuals.on(book.history.names, start, self._columns))
+        figures = np.array(list(rows.values()))
+        of_line = f": {one_line(line)[:60]}" * book.analysis.is_portfolio
+        out.heading(book.labelled(f"The forecast for each {book.noun}, by when it was made{of_line}"))
+        columns = [
+            (start.label(at), figures[:, at], "amount")
+            for at in np.flatnonzero(np.isfinite(figures).any(axis=0))
+        ]
+        out.table("Waterfall_Table", [("Made with actuals to", list(rows), "text"), *columns], [-1], gap="")  # type: ignore[list-item]
+
+    def _by_lag(self) -> None:
+        lag = self._record.lag
+        longest = int(lag[self._known].max())
+        step = -(-longest // _MOST_LAGS)
+        rows = {
+            f"{at}" if step == 1 else f"{at} to {at + step - 1}": self._scores(
+                (lag >= at) & (lag < at + step)
+            )
+            for at in range(1, longest + 1, step)
+        }
+        rows = {label: scores for label, scores in rows.items() if scores.forecasts}
+        self._sections.heading("Error and bias by how far ahead")
+        self._table(
+            "Track_Lag_Table",
+            f"{self._book.noun.title()}s ahead",
+            rows | {"All": self._scores(self._known)},
+            [-1],
+        )
+        self._sections.say(
+            "Error is all misses as a share of the actuals (WAPE). Positive bias is over-forecast. "
+            "Value added is the points of error saved, so positive is good."
+        )
+
+    def _by_series(self) -> None:
+        record, names = self._record, self._book.history.names
+        errors = np.bincount(
+            record.series, np.nan_to_num(np.abs(record.forecast - record.actual)), len(names)
+        )
+        largest = [at for at in np.argsort(-errors, kind="stable")[:_MOST_SERIES] if errors[at]]
+        if largest:
+            self._sections.heading("The series with the largest errors")
+            self._table(
+                "Track_Series_Table",
+                "Series",
+                {names[at]: self._scores(record.series == at) for at in largest},
+                [],
+            )
+
+    def _table(self, name: str, first: str, rows: dict[str, Scores], strong: list[int]) -> None:
+        columns = zip(_HEADINGS, zip(*rows.values(), strict=True), ["count"] + ["percent"] * 6, strict=True)
+        self._sections.table(name, [(first, list(rows), "text"), *columns], strong)  # type: ignore[list-item]

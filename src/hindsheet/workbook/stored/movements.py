@@ -1,0 +1,137 @@
+"""What moved between the last cycle and this one, for every series and period."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hindsheet.formula.values import Array
+from hindsheet.portfolio.analysis import Analysis
+from hindsheet.workbook.stored.memory import Cycle
+from hindsheet.workbook.stored.typed import differs
+
+RESTATED, NEW_ACTUALS, STATISTICAL, OVERRIDES, NEW_SERIES, ENDED_SERIES = CAUSES = (
+    "Restated actuals",
+    "New actuals against their forecast",
+    "Statistical revision",
+    "Overrides",
+    "New series",
+    "Ended or removed series",
+)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One cycle's, each as (series, period)."""
+
+    actual: Array
+    statistical: Array
+    forecast: Array
+
+    @cached_property
+    def expected(self) -> Array:
+        return np.nan_to_num(np.where(np.isfinite(self.actual), self.actual, self.forecast))
+
+
+def leading_line(analysis: Analysis) -> tuple[str, Array]:
+    """The total, or else the last subtotal or the series in view: its name, and each series' sign in it."""
+    sums = analysis.sums
+    subtotals = [each.name for each in sums.all if not each.key]
+    name = sums.total.name if sums.total else subtotals[-1] if subtotals else analysis.opens_on
+    signs = np.zeros(sums.series)
+    parts, of_parts = sums.parts_of(sums.names.index(name))
+    signs[parts] = of_parts
+    return name, signs
+
+
+def added_up(signs: Array, figures: Array) -> Array:
+    """By period. NaN where no series in the line has a figure."""
+    return np.where(np.isfinite(figures[signs != 0]).any(axis=0), signs @ np.nan_to_num(figures), np.nan)
+
+
+class Movements:
+    def __init__(self, analysis: Analysis, before: Cycle, now: Cycle) -> None:
+        assert before.actuals and now.actuals
+        history, self._analysis = analysis.history, analysis
+        self.calendar = calendar = history.calendar
+        self.names = list(dict.fromkeys([*history.names, *before.forecast.names]))
+        self.made, self.last = before.period(calendar), now.period(calendar)
+        ends = [each.forecast.start(calendar) + each.forecast.values.shape[1] for each in (before, now)]
+        self._ends, periods = ends, max(*ends, self.made + 1, self.last + 1)
+
+        def placed(cycle: Cycle, actual: Array) -> Figures:
+            panels = (cycle.statistical, cycle.forecast)
+            return Figures(actual, *(panel.on(self.names, calendar, periods) for panel in panels))
+
+        self.now = placed(now, now.actuals.on(self.names, calendar, periods))
+        self.reported = before.actuals.on(self.names, calendar, periods)
+        """Each actual as it was first reported."""
+        if before.actuals.is_cut:
+            unkept = slice(max(0, before.actuals.start(calendar)))
+            self.reported[:, unkept] = self.now.actual[:, unkept]
+        self.was = placed(before, np.where(np.arange(periods) <= self.made, self.reported, np.nan))
+        had, has = (np.isfinite(each.actual).any(axis=1) for each in (self.was, self.now))
+        self.is_new, self.is_removed = has & ~had, had & ~has
+        ran, runs = (np.isfinite(each.forecast).any(axis=1) for each in (self.was, self.now))
+        self.has_ended = has & ran & ~runs
+        self.is_late = runs & np.isnan(self.now.actual[:, self.last]) & had
+        self.line, signs = leading_line(analysis)
+        whole = signs.all()
+        self.signs = np.pad(
+            signs, (0, len(self.names) - len(signs)), constant_values=whole and signs.min() > 0
+        )
+
+    @cached_property
+    def is_new_actual(self) -> Array:
+        is_open = (np.arange(self.now.actual.shape[1]) > self.made) | np.isfinite(self.was.forecast)
+        return np.asarray(np.isfinite(self.now.actual) & np.isnan(self.was.actual) & is_open)
+
+    @cached_property
+    def is_restated(self) -> Array:
+        changed = differs(self.reported, self.now.actual) & ~(self.is_new | self.is_removed)[:, None]
+        return np.asarray(changed & (np.isfinite(self.reported) | ~self.is_new_actual))
+
+    def year_of(self, period: int) -> tuple[str, range]:
+        """The name and the periods of the fiscal year that holds a period."""
+        start = 0 if self.calendar.fiscal else self._analysis.settings.fiscal_year_start - 1
+        months = self.calendar.months(max(period, 0) + 2 * self._analysis.shape.periods_per_year + 2)
+        opens = months[max(period, 0)] - (months[max(period, 0)] - start) % 12
+        first, after = np.searchsorted(months, [opens, opens + 12]).tolist()
+        return f"{'FY' if start or self.calendar.fiscal else ''}{(opens + 11) // 12}", range(first, after)
+
+    def covers(self, periods: range, *, both: bool = True) -> bool:
+        return periods.stop <= (min(self._ends) if both else self._ends[1])
+
+    @cached_property
+    def span(self) -> tuple[str, range]:
+        """The year that was last forecast if both cycles reach its end, or else what both reach."""
+        name, year = self.year_of(self.made + 1)
+        if self.covers(year):
+            return name, year
+        return "", range(max(self.made + 1, 0), max(min(self._ends), self.made + 1, 1))
+
+    def over(self, figures: Array, periods: range) -> Array:
+        """By series: the sum, or for percentages the mean."""
+        total: Array = figures[:, periods.start : periods.stop].sum(axis=1)
+        return total / max(1, len(periods)) if self._analysis.history.is_percentage else total
+
+    @cached_property
+    def steps(self) -> dict[str, Array]:
+        """By cause and series, how the span's figure moved. Every cell's move goes to one cause."""
+        was, now = self.was, self.now
+        move = now.expected - was.expected
+        gone = self.is_removed[:, None] | (
+            self.has_ended[:, None] & np.isnan(now.actual) & np.isnan(was.actual)
+        )
+        cases = {
+            NEW_SERIES: self.is_new[:, None],
+            ENDED_SERIES: gone,
+            NEW_ACTUALS: self.is_new_actual,
+            RESTATED: np.isfinite(now.actual) | np.isfinite(was.actual),
+        }
+        moves, is_open = {}, np.ones(move.shape, bool)
+        for cause, applies in cases.items():
+            moves[cause], is_open = move * (is_open & applies), is_open & ~applies
+        moves[STATISTICAL] = (np.nan_to_num(now.statistical) - np.nan_to_num(was.statistical)) * is_open
+        moves[OVERRIDES] = move * is_open - moves[STATISTICAL]
+        return {cause: self.over(moves[cause], self.span[1]) for cause in CAUSES}
