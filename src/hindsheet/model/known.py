@@ -6,7 +6,7 @@ None of it comes from an actual, so every fit may read all of it.
 from dataclasses import dataclass
 
 from hindsheet.formula.evaluation import Evaluation
-from hindsheet.formula.expressions import Cell, Column, Expr, Kind
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Kind
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -29,7 +29,7 @@ from hindsheet.formula.functions import (
 )
 from hindsheet.model.given import CLOSED, KINDS, NORMAL, ONE_OFF, RECURRING, STEP, Events, Given, Holidays
 from hindsheet.model.timeline import Timeline
-from hindsheet.model.workings import Workings, where, where_known
+from hindsheet.model.workings import YES, Workings, where, where_known
 
 HOLIDAY_REACH = {"daily": 4, "weekly": 1}
 """Periods either side of a holiday that have an effect of their own."""
@@ -98,7 +98,8 @@ class Known:
     def __init__(self, timeline: Timeline, given: Given) -> None:
         self._timeline, shape = timeline, timeline.shape
         self.declared = None if given.events is None else Declared(timeline, given.events)
-        self.finds_breaks = given.inputs.find_one_offs
+        setting = given.inputs.find_one_offs
+        self.finds_breaks = Constant(False) if setting is None else setting.eq(YES)
         self.holidays = given.holidays
         self.holiday = None if given.holidays is None else self._holiday_marks(given.holidays)
         """For days and weeks, a slot for each holiday and distance from it, or 0. Otherwise their count."""

@@ -43,7 +43,7 @@ EFFECTS = (
     Effect(expect, _fine),
     Effect(measure_drivers, lambda past: past.known.drivers),
     Effect(measure_weekday, _daily),
-    Effect(measure_recurring, lambda past: _fine(past) and past.known.declared),
+    Effect(measure_recurring, _fine),
     Effect(measure_holidays, lambda past: _fine(past) and past.known.holidays),
     Effect(measure_year, _fine),
     Effect(
@@ -53,7 +53,7 @@ EFFECTS = (
     Effect(find_breaks, lambda past: past.shape.has_effects),
     Effect(borrow_season, lambda past: _coarse(past) and past.shared is not None),
     Effect(measure_season, lambda past: past.shape.season > 1 and not _fine(past)),
-    Effect(measure_recurring, lambda past: _coarse(past) and past.known.declared),
+    Effect(measure_recurring, _coarse),
 )
 
 

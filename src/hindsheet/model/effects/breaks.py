@@ -33,7 +33,7 @@ from hindsheet.formula.functions import (
 from hindsheet.model.effects.closed import Closed
 from hindsheet.model.effects.effect import RatioOrAmount, Size
 from hindsheet.model.effects.past import Past
-from hindsheet.model.workings import YES, where, where_known
+from hindsheet.model.workings import where, where_known
 
 ORDINARY, ONE_OFF, STEP = range(3)
 
@@ -61,7 +61,7 @@ class _Course(NamedTuple):
 class _Search:
     def __init__(self, past: Past) -> None:
         self._past, self._window, self._work = past, past.window, past.work
-        self._cell, shape, declared = past.work.cell, past.shape, past.known.declared
+        self._cell, shape, declared = past.work.cell, past.shape, past.declared
         # For days and weeks the seasons are already out.
         self._lag = 1 if shape.is_fine else shape.season
         self._run = 7 if shape.calendar.frequency == "daily" else 3
@@ -70,11 +70,7 @@ class _Search:
         self.unit = self._cell("Mean size", IFERROR(AVERAGE(where_known(actual.all, ABS(actual.all))), 0))
         self._scaled = self._column("Scaled", IF(self.is_ratio, LN(actual), actual / self.unit))
         in_use, period = self._window.row <= self._window.length, self._window.period
-        said = (
-            IF(declared.is_step(period), STEP, IF(declared.is_normal(period), -1, 0))
-            if declared
-            else 0 * period
-        )
+        said = IF(declared.is_step(period), STEP, IF(declared.is_normal(period), -1, 0))
         self.declared = self._count("Declared: 2 a step, −1 normal", IF(in_use, said, 0))
 
         change = self._change()
@@ -128,18 +124,11 @@ class _Search:
 
     def _limits(self, change: Column, usual: _Course) -> Column:
         """How far a row must be from the level to be a break. Empty where none is looked for."""
-        cell, window, actuals, setting = (
-            self._cell,
-            self._window,
-            self.actual.all,
-            self._past.known.finds_breaks,
-        )
+        cell, window, actuals = self._cell, self._window, self.actual.all
         scatter = self._column("Scatter", ABS(change - shifted(change, -self._lag)))
         count = cell("Scatters", COUNT(scatter.all), "count")
         noise = cell("Their median", IFERROR(MEDIAN(scatter.all), 0), "ratio")
-        enough = AND(
-            count >= 6, COUNTIF(actuals, 0) <= COUNT(actuals) / 4, setting is not None and setting.eq(YES)
-        )
+        enough = AND(count >= 6, COUNTIF(actuals, 0) <= COUNT(actuals) / 4, self._past.known.finds_breaks)
         is_on = cell("Breaks are looked for", enough, "flag")
         multiple = cell("Scatters that make a break", 4, "count") * (1 + 10 / count)
         least = cell("Least break, as a share", 0.1, "ratio")

@@ -12,6 +12,7 @@ from hindsheet.formula.functions import (
     IF,
     IFERROR,
     INDEX,
+    ISNUMBER,
     MATCH,
     MAX,
     MIN,
@@ -26,6 +27,7 @@ from hindsheet.model.effects.closed import Closed
 from hindsheet.model.effects.effect import Evidence, Lending, Ratio, Size
 from hindsheet.model.effects.expectation import Expectation, SlotRatios
 from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.screening import without_spikes, without_steps
 from hindsheet.model.effects.significance import (
     ROUNDING,
     belief,
@@ -54,7 +56,8 @@ def expect(past: Past) -> list[Size]:
     steady = IFERROR(AND(few_zeros, AVERAGE(sales) > 2 * STDEV(sales)), False)
     steady = work.cell("Sells steadily, so a zero is a closure", steady, "flag")
     ignored = OR(opened.eq(""), AND(steady, opened.eq(0)))
-    past.expectation = Expectation(memory, work, ignored, past.shape.periods_per_year)
+    steadied = without_steps(past, opened) if past.shape.calendar.frequency == "weekly" else opened
+    past.expectation = Expectation(memory, work, steadied, ignored, past.shape.periods_per_year)
 
     last = MAX(where_known(window.actual.all, where(window.actual.all.ne(0), window.row.all)))
     lasting = window.length - last > past.shape.frequency.usual_test // 4
@@ -140,6 +143,8 @@ def measure_year(past: Past) -> list[Size]:
     expected, scale = expectation.now()
     swing = where(expected > 1e-6, expectation.actual / (expected * scale))
     swing = work.column(memory.frame, "Actual over expected", swing, "ratio")
+    swing = without_spikes(past, swing, _year(past))
+    expectation.restate(IF(ISNUMBER(swing), swing * expected * scale, 0))
     trust = own_trust = work.cell("Agreement of one year with the next", _agreement(past, swing), "ratio")
     borrowed = None
     if past.shared is not None:
@@ -167,9 +172,14 @@ def measure_year(past: Past) -> list[Size]:
     ]
 
 
+def _year(past: Past) -> int:
+    """Rows to the same date a year on, which for days is one more than 52 weeks."""
+    return past.shape.periods_per_year + (past.shape.calendar.frequency == "daily")
+
+
 def _agreement(past: Past, swing: Column) -> Expr:
     memory, work = past.memory, past.memory_work
-    year = past.shape.periods_per_year + (past.shape.calendar.frequency == "daily")
+    year = _year(past)
     if memory.frame.rows <= year:
         return 0 * memory.count
     change = IFERROR(swing - shifted(swing, -year), "")
@@ -181,7 +191,7 @@ def _agreement(past: Past, swing: Column) -> Expr:
 
 
 def _borrowed(past: Past, swing: Column, shared: Column) -> tuple[Callable[[Expr], Expr], Expr]:
-    """All of the portfolio's season, unless this series clearly swings more or less than that."""
+    """The portfolio's season as far as this series is noisy, unless it clearly swings more or less."""
     memory, work = past.memory, past.memory_work
     lent = work.column(
         memory.frame, "Shared season", where_known(swing, INDEX(shared.all, memory.period)), "ratio"
@@ -195,6 +205,8 @@ def _borrowed(past: Past, swing: Column, shared: Column) -> tuple[Callable[[Expr
     t = work.cell("Its standard errors from zero", t_of(alike, fresh), "ratio")
     variance = (STDEV(swing.all) / STDEV(lent.all)) ** 2 * (1 - alike**2) / fresh
     share = IF(IFERROR(STDEV(lent.all), 0) > ROUNDING, 1 + kept(slope - 1, variance), 1)
+    # A series that shows the season clearly has no need of it.
+    share *= 1 - alike**2
     share = work.cell("Share of it that is borrowed", share, "ratio")
     return lambda period: MAX(0.05, 1 + share * (INDEX(shared.all, period) - 1)), belief(t)
 

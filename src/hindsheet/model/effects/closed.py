@@ -30,8 +30,7 @@ class _Sales(NamedTuple):
 
 
 def measure_closed(past: Past) -> list[Size]:
-    window, memory, declared = past.window, past.memory, past.known.declared
-    assert declared is not None
+    window, memory, declared = past.window, past.memory, past.declared
     tests: list[_Test] = [declared.is_closed]
     recent = _sales(window, past.work)
     if past.shape.season > 1 and past.shape.calendar.frequency != "weekly":

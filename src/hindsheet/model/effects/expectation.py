@@ -30,19 +30,19 @@ SMALLEST_RATIO = 0.02
 
 
 class Expectation:
-    def __init__(self, memory: Window, work: Workings, ignored: Expr, year: int) -> None:
+    def __init__(self, memory: Window, work: Workings, actual: Column, ignored: Expr, year: int) -> None:
         """`ignored` holds in the rows that say nothing of demand."""
         self.memory, self.work = memory, work
-        frame, actuals = memory.frame, memory.actual.all
+        frame, actuals = memory.frame, actual.all
         sizes = where_known(actuals, ABS(actuals))
         signed = work.cell("Often below zero", SUM(sizes) > 1.1 * SUM(actuals), "flag")
         lift = work.cell("Lift, which turns ratios into amounts", IF(signed, 100 * MAX(sizes), 0))
         self.form = Ratio(lift)
-        counts = IF(ISNUMBER(memory.actual), IF(ignored, 0, 1), 0)
+        counts = IF(ISNUMBER(actual), IF(ignored, 0, 1), 0)
         self.counts = work.column(frame, "Counts", counts, "count")
         total = SUMPRODUCT(actuals, self.counts.all)
         mean = work.cell("Mean, lifted", IFERROR(total / SUM(self.counts.all), 0) + lift)
-        share = IF(AND(self.counts.eq(1), mean > 0), (memory.actual + lift) / mean, 0)
+        share = IF(AND(self.counts.eq(1), mean > 0), (actual + lift) / mean, 0)
         self.actual = work.column(frame, "Share of the mean", share, "ratio")
         self._expected: Expr = self.counts * self._level(year)
         self._label = "Level"
@@ -53,6 +53,9 @@ class Expectation:
         self._expected = column
         scale = IFERROR(SUM(self.actual.all) / SUM(column.all), 1)
         return column, self.work.cell(f"Actuals over expected: {self._label}", scale, "ratio")
+
+    def restate(self, actual: Expr) -> None:
+        self.actual = self.work.column(self.memory.frame, "Share of the mean, restated", actual, "ratio")
 
     def allow_for(self, label: str, ratio: Expr) -> None:
         self._expected, self._label = self._expected * ratio, f"and {label}"

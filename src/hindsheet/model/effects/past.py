@@ -15,7 +15,7 @@ from hindsheet.model.effects.slots import (
     places_in_season,
     weeks_of_year,
 )
-from hindsheet.model.known import Known
+from hindsheet.model.known import Declared, Known
 from hindsheet.model.shape import Shape
 from hindsheet.model.window import Window
 from hindsheet.model.workings import Workings, where
@@ -60,6 +60,11 @@ class Past:
             return None
         groups = known.holidays.most_groups
         return holidays_and_around(self.memory, self.memory_work, known.holiday, groups, frequency)
+
+    @property
+    def declared(self) -> Declared:
+        assert self.known.declared is not None
+        return self.known.declared
 
     @property
     def future(self) -> Expr:

@@ -17,8 +17,7 @@ class _Totals:
     """For each row of the events: sums over every past event of the same name."""
 
     def __init__(self, past: Past, actual: Column, expected: Column, counts: Column) -> None:
-        declared, memory, work = past.known.declared, past.memory, past.memory_work
-        assert declared is not None
+        declared, memory, work = past.declared, past.memory, past.memory_work
         events, frame = declared.events, declared.row.frame
         work.column(frame, "Event row", declared.row, "count")
         first = work.column(frame, "From row", MAX(1, events.first - memory.start + 1), "count")
@@ -47,8 +46,7 @@ class _Totals:
 
 
 def measure_recurring(past: Past) -> list[Size]:
-    declared, expectation, window, work = past.known.declared, past.expectation, past.window, past.memory_work
-    assert declared is not None
+    declared, expectation, window, work = past.declared, past.expectation, past.window, past.memory_work
     frame = declared.row.frame
     neutral: Expr | int = 1
     if expectation is not None:

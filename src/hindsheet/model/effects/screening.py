@@ -1,0 +1,80 @@
+"""Keeps one-offs and steps out of the season of days and weeks, where they would come back every year.
+
+This only cleans what the season is measured on. The search for breaks comes later, and reports them.
+"""
+
+from hindsheet.formula.expressions import Column, Expr
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    EXP,
+    IF,
+    IFERROR,
+    INDEX,
+    ISNUMBER,
+    LN,
+    MAX,
+    MEDIAN,
+    MIN,
+    NOT,
+    OR,
+    SIGN,
+    SUM,
+    shifted,
+)
+from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.significance import ROUNDING
+from hindsheet.model.workings import where, where_known
+
+_WEEKS_EITHER_SIDE = 5
+
+
+def _may_find(past: Past) -> Expr:
+    return AND(past.known.finds_breaks, NOT(past.declared.is_normal(past.memory.period)))
+
+
+def without_steps(past: Past, actual: Column) -> Column:
+    """A step shows in the week itself, in the weeks either side, and against the same weeks a year before."""
+    memory, work, weeks, year = past.memory, past.memory_work, _WEEKS_EITHER_SIDE, past.shape.periods_per_year
+
+    def column(label: str, formula: Expr) -> Column:
+        return work.column(memory.frame, label, formula, "ratio")
+
+    after, before = (MEDIAN(memory.around(actual, *reach)) for reach in ((0, weeks - 1), (-weeks, -1)))
+    comparable = AND(memory.row > 1, memory.row <= memory.length)
+    jump = column("Jump in the level", where(comparable, IFERROR(LN(after / before), "")))
+    unusual = column("Less last year's", IFERROR(jump - shifted(jump, -year), ""))
+    usual = IFERROR(MEDIAN(where_known(unusual.all, ABS(unusual.all))), 0)
+    least = work.cell("Least jump that is a step", MAX(0.2, 4 * usual) + ROUNDING, "ratio")
+    sudden = LN(actual / shifted(actual, -1))
+    smallest = MIN(*(SIGN(jump) * each for each in (jump, unusual, sudden + SIGN(jump) * least / 4)))
+    found = AND(_may_find(past), memory.row < memory.length - 1, IFERROR(smallest > least, False))
+    is_step = IF(ISNUMBER(jump), OR(found, past.declared.is_step(memory.period)), False)
+    step = column("Step", IF(is_step, IF(ISNUMBER(unusual), unusual, jump), 0))
+    to_come = SUM(step.all) - SUM(step.between(1, memory.row))
+    return work.column(memory.frame, "At today's level", where_known(actual, actual * EXP(to_come)))
+
+
+def without_spikes(past: Past, swing: Column, year: int) -> Column:
+    """A spike stays if another year or the portfolio shows it too, or if there is neither to ask."""
+    memory, work = past.memory, past.memory_work
+    jump = where_known(swing, swing - MEDIAN(memory.around(swing, -3, 3)))
+    jump = work.column(memory.frame, "Over the periods nearby", jump, "ratio")
+    sizes = where_known(jump.all, ABS(jump.all))
+    usual = work.cell("Its mean size", IFERROR(SUM(sizes) / MAX(1, memory.count), 0), "ratio")
+    limit = work.cell("Size that makes a spike", MAX(0.25, 8 * usual) + ROUNDING, "ratio")
+    # A holiday's week can fall a row sooner or later in another year.
+    others = [
+        IFERROR(SIGN(jump) * shifted(jump, rows + slip), -1)
+        for rows in (-year, year)
+        for slip in (-1, 0, 1)
+        if abs(rows + slip) < memory.frame.rows
+    ]
+    askable = OR(*(ISNUMBER(shifted(jump, rows)) for rows in (-year, year)))
+    if past.shared is not None:
+        lent = INDEX(past.shared.all, memory.period)
+        others.append(SIGN(jump) * (lent - 1))
+        askable = OR(askable, ABS(lent - 1) > ROUNDING)
+    alone = AND(_may_find(past), askable, MAX(0, *others) < ABS(jump) / 4)
+    cleaned = where_known(swing, IF(ABS(jump) > limit, IF(alone, swing - jump, swing), swing))
+    return work.column(memory.frame, "Lone spikes out", cleaned, "ratio")
