@@ -1,8 +1,10 @@
 """Writes the made-up files in sample_data/. No figure in them is real."""
 
 import csv
+from datetime import date, timedelta
 from pathlib import Path
 
+import holidays
 import numpy as np
 
 FOLDER = Path(__file__).parents[1] / "sample_data"
@@ -11,6 +13,7 @@ PRODUCTS = {
     "Kettle": 900, "Toaster": 620, "Blender": 410, "Desk lamp": 260, "Floor fan": 330,
     "Heater": 380, "Filter pack": 140, "Spare motor": 3,
 }  # fmt: skip
+WEEK = (1.05, 0.95, 0.92, 0.96, 1.12, 1.3, 0)
 REGIONS = {"North": 1.0, "South": 0.7, "West": 0.35}
 
 
@@ -44,6 +47,22 @@ def portfolio_rows():
                 yield month(index), product, region, units[index] if index < 48 else "", int(budget[index])
 
 
+def daily_rows():
+    """Three years of a shop that shuts on Sundays and German holidays, with four more weeks of promotions."""
+    random, shut = np.random.default_rng(8), holidays.country_holidays("DE")
+    days = [date(2022, 4, 1) + timedelta(index) for index in range(1096 + 28)]
+    promoted_weeks = random.random(len(days) // 7 + 2) < 0.3
+    for index, day in enumerate(days):
+        promotion = int(promoted_weeks[(index + days[0].weekday()) // 7] and day.weekday() < 5)
+        advent = 1 + 0.02 * day.day * (day.month == 12 and day.day < 24)
+        before_holiday = 1.25 if day + timedelta(1) in shut else 1
+        expected = (
+            (5200 + 0.6 * index) * WEEK[day.weekday()] * advent * before_holiday * (1 + 0.35 * promotion)
+        )
+        sales = round(expected * random.normal(1, 0.06) * (day not in shut))
+        yield day.isoformat(), sales if index < 1096 else "", promotion
+
+
 def write(name, header, rows):
     with (FOLDER / name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
@@ -52,3 +71,4 @@ def write(name, header, rows):
 if __name__ == "__main__":
     write("monthly_revenue.csv", ["Date", "Total_Revenue"], revenue_rows())
     write("portfolio.csv", ["Month", "Product", "Region", "Units", "Budget"], portfolio_rows())
+    write("daily_sales.csv", ["Date", "Sales", "Promotion"], daily_rows())

@@ -13,6 +13,7 @@ from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.output import Target, save
 from hindsheet.portfolio.analysis import Analysis
+from hindsheet.portfolio.explained import amounts_added, sizes_and_evidence
 from hindsheet.portfolio.figures import Portfolio
 from hindsheet.portfolio.long_table import LongTable, long_forecast, long_totals
 from hindsheet.workbook.assembly import Report, refuse_if_too_large
@@ -90,6 +91,16 @@ class Result:
     def totals(self) -> "DataFrame":
         """series, date, forecast, low, high, statistical: for the total, each group and each subtotal."""
         return _frame(long_totals(self._analysis))
+
+    @cached_property
+    def effects(self) -> "DataFrame":
+        """series, date, effect, amount. A period's base and effects add up to its statistical forecast."""
+        return _frame(amounts_added(self._analysis))
+
+    @cached_property
+    def evidence(self) -> "DataFrame":
+        """series, effect, name, percent, periods: each effect's size, and how many periods it rests on."""
+        return _frame(sizes_and_evidence(self._analysis))
 
     @cached_property
     def summary(self) -> "DataFrame":

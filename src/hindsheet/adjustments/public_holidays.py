@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
+from itertools import chain
 
 from hindsheet.adjustments.records import MOST_HOLIDAYS, Holiday, HolidayList
 from hindsheet.errors import InputError
@@ -14,6 +15,7 @@ from hindsheet.reading.words import listed, plain
 DAY_IN_LIEU = "Day off in lieu"
 _EPOCH = date(1970, 1, 1).toordinal()
 _QUALIFIER = re.compile(r" ?\([^()]*\)$")
+_EASTER = re.compile("Easter|Good Friday|Holy ")
 _WEEKLY = 40
 """Some countries list every Sunday. A name that comes this often in a year is left to the weekday."""
 
@@ -49,6 +51,7 @@ def covering(holidays: HolidayList, years: range) -> HolidayList:
 def _official(code: str, years: Iterable[int]) -> list[Holiday]:
     """One row a date, so that no day counts twice. Days given in lieu share a name, as each is rare."""
     import holidays
+    from dateutil.easter import easter
 
     country, _, subdivision = _checked(code).partition("-")
     years = list(years)
@@ -59,10 +62,13 @@ def _official(code: str, years: Iterable[int]) -> list[Holiday]:
         for moved in (False, True)
     )
     names = {day: [_QUALIFIER.sub("", name) for name in proper.get_list(day)] for day in proper}
+    if "Christmas Day" in chain(*names.values()) and not any(map(_EASTER.search, chain(*names.values()))):
+        # It moves trade between weeks and months even where it is no day off.
+        names |= {easter(year): ["Easter Sunday"] for year in years}
     in_a_year = Counter((name, day.year) for day in names for name in names[day])
     seen = Counter(name for name, _ in in_a_year)
     found = []
-    for day in sorted({*proper, *observed}):
+    for day in sorted({*names, *observed}):
         own = [name for name in names.get(day, [DAY_IN_LIEU]) if in_a_year[name, day.year] < _WEEKLY]
         if own and day.year in years:
             found.append(Holiday(day.toordinal() - _EPOCH, max(sorted(own), key=seen.__getitem__)))

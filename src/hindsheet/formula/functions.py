@@ -157,6 +157,8 @@ MOD = _cellwise(
     "MOD", lambda x, divisor: Value(x.number - divisor.number * np.floor(x.number / divisor.number))
 )
 
+LEFT = _cellwise("LEFT", partial(cell_by_cell, lambda text: as_text(text)[:1]))
+"""The first character."""
 EXACT = _cellwise("EXACT", partial(cell_by_cell, lambda left, right: as_text(left) == as_text(right)))
 FIXED = _cellwise("FIXED", _fixed)
 """The programs disagree on a half that binary cannot hold exactly, such as 1.005."""

@@ -13,6 +13,7 @@ from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.changes import Changes
 from hindsheet.workbook.sheets.chart_data import ChartData
 from hindsheet.workbook.sheets.data import data_pages
+from hindsheet.workbook.sheets.effects import effects
 from hindsheet.workbook.sheets.forecast import forecast
 from hindsheet.workbook.sheets.forecast_input import forecast_input
 from hindsheet.workbook.sheets.kpi import kpi
@@ -101,6 +102,8 @@ class Report:
         charts = ChartData(book)
         pages = [summary(book, words, charts.history), forecast(book, words)]
         pages += [sheet.page for sheet in self.since]
+        if book.model.explanation:
+            pages.append(effects(book, book.model.explanation))
         if analysis.is_portfolio:
             whole = self.portfolio
             pages[:0] = [whole.page(), *([whole.plan_sheet.page()] if whole.plan_sheet else [])]

@@ -121,6 +121,7 @@ def measure_holidays(past: Past) -> list[Size]:
     ratio = table.drawn_to(work.column(family.frame, "Ratio of all holidays", alike, "ratio"), noise)
 
     def evidence(work: Workings) -> list[Evidence]:
+        group = work.counter(Frame(holidays.most_groups), "Holiday")
         name = IFERROR(INDEX(holidays.name.all, MATCH(group, holidays.group.all)), "")
         either = HOLIDAY_REACH[frequency]
         first = (group - 1) * (2 * either + 1) + 1
@@ -129,7 +130,6 @@ def measure_holidays(past: Past) -> list[Size]:
         )
         return [Evidence(group.frame, name, AVERAGE(where(seen > 0, own)), SUM(seen))]
 
-    group = Column(Frame(holidays.most_groups), "", range(1, holidays.most_groups + 1))
     size = ratio_size(
         past, "Holidays", lambda period: slots.look_up(ratio, period, 1), slots.in_row(ratio, 1)
     )

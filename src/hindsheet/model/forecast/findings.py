@@ -63,6 +63,11 @@ class Findings:
         inside = AND(row >= 1, row <= self._window.length)
         return IF(inside, INDEX(self._found.verdict.all, row).ne(breaks.ORDINARY), False)
 
+    def step_percent(self, period: Expr) -> Expr:
+        """The size of the step in any period, declared or found. Empty where there is none."""
+        row = period - self._window.start + 1
+        return where(self.is_found(period), self._percent(row))
+
     def _period(self, row: Expr) -> Expr:
         return self._window.start + row - 1
 

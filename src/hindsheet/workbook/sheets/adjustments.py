@@ -2,36 +2,75 @@
 
 from hindsheet.adjustments.records import EVENTS, HOLIDAYS, OVERRIDES, SERIES_METHODS, Form
 from hindsheet.formula.expressions import Column, Expr, Position
-from hindsheet.formula.functions import CASES, IF, INDEX, JOIN
+from hindsheet.formula.functions import CASES, IF, INDEX, JOIN, LEFT
 from hindsheet.model.given import CHANGES, KINDS
 from hindsheet.model.holiday_groups import FIRST_DATE, LAST_DATE
-from hindsheet.model.workings import where
+from hindsheet.model.workings import where, where_known
 from hindsheet.reading.limits import MAX_MAGNITUDE
 from hindsheet.workbook.live.adjustments import LiveAdjustments
 from hindsheet.workbook.live.typed_tables import TypedTable
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.data import SERIES_NAMES
-from hindsheet.workbook.sheets.prose import paragraph
-from hindsheet.xlsx.page import Highlight, Page
+from hindsheet.workbook.sheets.evidence import signed_percent
+from hindsheet.workbook.sheets.prose import paragraph, phrase
+from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
 from hindsheet.xlsx.validations import OneOf, Validation, Within
 
 NAME = "Adjustments"
+_BAD = "✗"
 _STATUS = len(OVERRIDES.headings)
 """The column beside the widest table."""
 
 
 def adjustments(book: Book, live: LiveAdjustments) -> Page:
     purpose = "Type what you know in the yellow rows. The forecast follows at once, and a rebuild keeps them."
-    page = book.page(Page(NAME, "input"), NAME, purpose)
-    page.widths |= dict(enumerate((22, 14, 14, 22, 14, 26, 40)))
+    page = book.page(Page(NAME, "input", portrait=True), NAME, purpose)
+    page.widths |= dict(enumerate((18, 12, 12, 19, 12, 20, 22)))
     row = 4
     for form, table in live.tables.items():
         title, guide = _heading(book, form)
         page.write(row, 0, title, "section")
         paragraph(page, row + 1, range(_STATUS + 1), guide, role="note")
         _table(book, live, page, table, row + 2)
-        row += table.frame.rows + 5
+        if form is EVENTS:
+            _found(book, page, row)
+        row += table.frame.rows + 4
+    page.print_area = (range(row), range(_STATUS + 1))
     return page
+
+
+def _found(book: Book, page: Page, row: int) -> None:
+    """Beside the events, what the search found in the selected series."""
+    findings, left = book.model.findings, _STATUS + 1
+    assert findings is not None
+    frame = findings.kind.frame
+    page.write(
+        row,
+        left,
+        book.titled("Found automatically") if book.analysis.is_portfolio else "Found automatically",
+        "section",
+    )
+    guide = CASES(
+        (findings.count.eq(0), "No one-off or step was found."),
+        otherwise=JOIN(
+            where(findings.count > frame.rows, phrase(f"The latest {frame.rows} of {{}}. ", findings.count)),
+            "To confirm one, type it as an event. To undo one, type its period with the Kind Normal.",
+        ),
+    )
+    page.widths |= dict.fromkeys(range(left, left + 4), max(13, book.figure_width))
+    paragraph(page, row + 1, range(left, left + 4), book.sentence("What was found", guide), 110, "note")
+    size = book.word_work.column(
+        frame, "Size", where_known(findings.percent, signed_percent(findings.percent)), "text"
+    )
+    columns = {
+        "Period": findings.label,
+        "Kind": findings.kind,
+        "Size": size,
+        book.labelled("Amount"): findings.amount,
+    }
+    for at, (heading, column) in enumerate(columns.items(), left):
+        page.write(row + 2, at, heading, "header", column.kind)
+        page.put(Column(frame, heading, column, column.kind), row + 3, at)
 
 
 def _heading(book: Book, form: Form) -> tuple[str, str]:
@@ -80,11 +119,11 @@ def _table(book: Book, live: LiveAdjustments, page: Page, table: TypedTable, hea
         rules["Series"] = OneOf(SERIES_NAMES, "Pick a series, or leave the cell empty for every series.")
     page.validations += [(column, rules[heading]) for heading, column in columns.items() if heading in rules]
 
-    at, fault = len(columns), INDEX(table.fault.all, Position(table.frame))
+    at = len(columns)
     read_as = table.column("Read as", _read_as(book, live, table), "text")
     shown = Column(table.frame, "Read as", INDEX(read_as.all, Position(table.frame)), "text")
     page.put(shown, header + 1, at, "working")
-    page.highlights.append(Highlight(page.at(header + 1, at), rows, 1, fault.ne(""), "failed"))
+    page.highlights.append(Highlight(page.at(header + 1, at), rows, 1, LEFT(THIS_CELL).eq(_BAD), "failed"))
 
 
 def _read_as(book: Book, live: LiveAdjustments, table: TypedTable) -> Expr:
@@ -95,4 +134,4 @@ def _read_as(book: Book, live: LiveAdjustments, table: TypedTable) -> Expr:
             good = JOIN(good, where(span.last <= book.model.outlook.origin, ", now past"))
     elif table.form is HOLIDAYS and live.holidays is not None:
         good = IF(live.holidays.day > 0, "", "Listed twice, and counted once")
-    return CASES((table.fault.ne(""), JOIN("✗ ", table.fault)), (table.is_used, good), otherwise="")
+    return CASES((table.fault.ne(""), JOIN(f"{_BAD} ", table.fault)), (table.is_used, good), otherwise="")

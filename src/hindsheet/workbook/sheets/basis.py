@@ -5,6 +5,7 @@ from hindsheet.formula.functions import ABS, AND, COUNT, IF, ISNUMBER, JOIN, NOT
 from hindsheet.model.given import STEP
 from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.evidence import driver_notes
 from hindsheet.workbook.sheets.prose import phrase, rounded
 
 
@@ -20,7 +21,7 @@ def basis(book: Book) -> list[Cell]:
         book.sentence(label, where(has_forecast, words))
         for label, words in sentences.items()
         if words is not None
-    ]
+    ] + driver_notes(book)
 
 
 def judgement(book: Book) -> list[Cell]:

@@ -1,0 +1,50 @@
+"""Effects: the forecast as a base plus what each effect adds, and the size and evidence of each effect."""
+
+from hindsheet.formula.expressions import Column
+from hindsheet.formula.functions import AVERAGE, COUNT, IFERROR, SUM
+from hindsheet.model.forecast.explanation import Explanation
+from hindsheet.model.workings import where
+from hindsheet.workbook.sheets.book import LABEL, Book
+from hindsheet.workbook.sheets.evidence import EffectWords
+from hindsheet.workbook.sheets.naming import Headings
+from hindsheet.workbook.sheets.prose import paragraph
+from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
+
+_HEADER_ROW = 4
+
+
+def effects(book: Book, explanation: Explanation) -> Page:
+    outlook, words = book.model.outlook, EffectWords(book, explanation)
+    purpose = f"{book.labelled('The base')} and what each effect adds to it make the statistical forecast."
+    page = Page("Effects", portrait=True, frozen=(_HEADER_ROW + 1, 1))
+    book.page(page, book.titled("Effects"), purpose)
+    headings = Headings([LABEL, "Base", "Statistical"])
+    figures = {
+        "Base": explanation.base,
+        **{headings.add(name): column for name, column in explanation.adds},
+        "Statistical": outlook.statistical,
+    }
+    shown = {
+        heading: Column(outlook.frame, heading, column, column.kind)
+        for heading, column in {LABEL: outlook.label, **figures}.items()
+    }
+    page.table("Effects_Table", _HEADER_ROW, shown, {shown["Statistical"]: "strong"})
+    book.fit_columns(page, shown, columns=7)
+    page.highlights.append(
+        Highlight(
+            page.at(_HEADER_ROW + 1, 2), outlook.frame.rows, len(explanation.adds), THIS_CELL.eq(0), "muted"
+        )
+    )
+
+    row = _HEADER_ROW + outlook.frame.rows + 1
+    label, combine = ("Average", AVERAGE) if book.series.shape.is_percentage else ("Total", SUM)
+    page.write(row, 0, label, "strong")
+    for at, heading in enumerate(figures, 1):
+        cells = shown[heading].all
+        page.write(row, at, where(COUNT(cells) > 0, IFERROR(combine(cells), "")), "strong", "amount")
+
+    page.write(row + 2, 0, "Sizes and evidence", "section")
+    paragraph(page, row + 3, range(len(page.widths)), words.caveats, book.room(words.caveats, 250), "note")
+    lines = Column(words.lines.frame, "Size and evidence", words.lines, "text")
+    page.put(lines, row + 4, 0, "working")
+    return page

@@ -1,0 +1,137 @@
+"""Each effect's size and evidence in words, and what was assumed about the drivers."""
+
+from collections.abc import Sequence
+
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    CASES,
+    COUNT,
+    IF,
+    INDEX,
+    ISNUMBER,
+    JOIN,
+    NOT,
+    SMALL,
+)
+from hindsheet.model.effects.drivers import Driven
+from hindsheet.model.forecast.explanation import Explanation, Support
+from hindsheet.model.given import KINDS, RECURRING, STEP
+from hindsheet.model.workings import where, where_known
+from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.prose import in_turn, phrase, rounded
+
+_LONGEST_NAME = 60
+
+
+def signed_percent(percent: Expr) -> Expr:
+    """Whole from ten per cent up."""
+    size = ABS(percent)
+    return JOIN(IF(percent < 0, "−", "+"), IF(size < 9.95, rounded(size, 1), rounded(size, 0)), "%")
+
+
+class EffectWords:
+    def __init__(self, book: Book, explanation: Explanation) -> None:
+        self._book, self._explanation = book, explanation
+        self.work = book.word_work
+        self.lines = self._stacked([*map(self._support, explanation.support), self._declared()])
+        """A sentence for each effect that there is something to say about, and then empty rows."""
+        self.caveats = self.work.cell("Notes on the effects", in_turn(*self._caveats()), "text")
+
+    def _support(self, support: Support) -> Column:
+        size = IF(ABS(support.percent) < 0.05, "no clear effect", signed_percent(support.percent))
+        words = phrase("{}: {}, from {}", support.name, size, self._book.periods(support.periods))
+        return self.work.column(
+            support.name.frame, support.effect, where_known(support.percent, words), "text"
+        )
+
+    def _declared(self) -> Column:
+        """The size of each step that was declared, and the events that nothing can be learnt about yet."""
+        series, findings = self._book.series, self._book.model.findings
+        events = series.given.events
+        assert events is not None and findings is not None
+        frame, last = events.kind.frame, series.last
+        is_step, recurs = (events.kind.eq(KINDS.index(kind) + 1) for kind in (STEP, RECURRING))
+        step = self.work.column(
+            frame, "Step (%)", where(is_step, findings.step_percent(events.first)), "percent"
+        )
+        seen = self.work.column(
+            frame, "Has recurred", IF(AND(recurs, events.first <= last), events.group, 0), "count"
+        )
+        is_new = AND(recurs, COUNT(where(seen.all.eq(events.group), 1)).eq(0))
+        name = IF(events.name.eq(""), IF(is_step, "A step", "An event"), events.name)
+        when = series.label_of(events.first)
+        words = CASES(
+            (ISNUMBER(step), phrase("{}: {}, from {} on", name, signed_percent(step), when)),
+            (
+                IF(is_step, events.first > last, is_new),
+                phrase("{} in {}: no actuals to learn its size from yet, so use an override", name, when),
+            ),
+            otherwise="",
+        )
+        return self.work.column(frame, "Events", words, "text")
+
+    def _stacked(self, lists: Sequence[Column]) -> Column:
+        """The rows that hold words, one list after another."""
+        before: Expr | int = 0
+        parts = []
+        for words in lists:
+            number = self.work.counter(words.frame, "Row")
+            said = where(words.all.ne(""), number.all)
+            until = self.work.cell(f"Lines up to: {words.label}", before + COUNT(said), "count")
+            parts.append((until, before, words, said))
+            before = until
+        frame = Frame(sum(words.frame.rows for words in lists))
+        line = self.work.counter(frame, "Line")
+        cases = [
+            (line <= until, INDEX(words.all, SMALL(said, line - before) if words.frame.rows > 1 else 1))
+            for until, before, words, said in parts
+        ]
+        return self.work.column(frame, "Size and evidence", CASES(*cases, otherwise=""), "text")
+
+    def _caveats(self) -> list[Expr]:
+        book, outlook = self._book, self._book.model.outlook
+        ignores = phrase("{} is a plain yardstick, so it leaves these effects out.", outlook.method)
+        own = f"Each size is against a usual {book.noun}."
+        return [
+            where(outlook.chosen > 0, IF(self._explanation.uses_effects, own, ignores)),
+            *driver_notes(book),
+        ]
+
+
+def driver_notes(book: Book) -> list[Cell]:
+    """What stands in for the values that are missing, and what the backtest knew."""
+    explanation = book.model.explanation
+    if explanation is None or not explanation.drivers:
+        return []
+    names = " and ".join(_name_of(each) for each in explanation.drivers)
+    known = f"The backtest was given the true {names} for its {book.noun}s."
+    return [
+        *(_assumption(book, each) for each in explanation.drivers),
+        book.sentence("The backtest's drivers", where(book.series.test > 0, known)),
+    ]
+
+
+def _name_of(driven: Driven) -> str:
+    return one_line(driven.driver.name)[:_LONGEST_NAME]
+
+
+def _assumption(book: Book, driven: Driven) -> Cell:
+    outlook, work, name = book.model.outlook, book.word_work, _name_of(driven)
+    period, last = outlook.period, driven.driver.last
+    missing = where_known(period, IF(ISNUMBER(driven.driver.at(period)), "", period))
+    missing = work.column(outlook.frame, f"{name}: period with no value", missing, "count").all
+    count = work.cell(f"{name}: periods with no value", COUNT(missing), "count")
+    in_gaps = work.cell(f"{name}: those before the last value", COUNT(where(missing < last, 1)), "count")
+    size = ABS(driven.assumed)
+    value = JOIN(IF(driven.assumed < 0, "-", ""), IF(size < 100, rounded(size, 2), rounded(size, 0)))
+    stand_in = CASES(
+        (NOT(driven.is_carried), phrase("its mean, {}, is assumed", value)),
+        (in_gaps.eq(0), phrase("its last value, {}, is carried on", value)),
+        (in_gaps.eq(count), "its mean is assumed"),
+        otherwise=phrase("its mean fills the gaps and its last value, {}, is carried on", value),
+    )
+    words = phrase("{} has no value for {} of the forecast, so {}.", name, book.periods(count), stand_in)
+    return book.sentence(f"{name}: what is assumed", where(count > 0, words))
