@@ -1,6 +1,6 @@
 """How a sheet is printed: on A4, and never shrunk so far that its type is under 8 points."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import FONT_SIZE
@@ -17,6 +17,12 @@ def column_pixels(width: float) -> float:
     return 7 * width + 5
 
 
+class _Layout(NamedTuple):
+    portrait: bool
+    one_wide: bool
+    one_tall: bool
+
+
 def set_up_printing(sheet: Any, page: Page) -> None:
     sheet.set_paper(_A4)
     sheet.set_margins(_SIDE, _SIDE, _TOP, _BOTTOM)
@@ -25,29 +31,43 @@ def set_up_printing(sheet: Any, page: Page) -> None:
         # Excel and LibreOffice both leave out the blank pages at the end of a workbook.
         sheet.print_area(3, 0, 3, 0)
         return
-    rows, columns = page.print_area or _used(page)
     if page.print_area:
+        rows, columns = page.print_area
         sheet.print_area(rows[0], columns[0], rows[-1], columns[-1])
-    width = POINTS_PER_PIXEL * sum(column_pixels(page.widths.get(column, 0)) for column in columns)
-    portrait = page.portrait and _fits(width, _SHORT_SIDE - 2 * _SIDE)
-    across, down = (_SHORT_SIDE, _LONG_SIDE) if portrait else (_LONG_SIDE, _SHORT_SIDE)
+    portrait, one_wide, one_tall = _layout(page)
     if not portrait:
         sheet.set_landscape()
-    height = ROW_POINTS * len(rows) + sum(
-        tall - ROW_POINTS for at, tall in page.heights.items() if at in rows
-    )
-    one_wide = _fits(width, across - 2 * _SIDE) and not page.column_breaks
-    one_tall = _fits(height, down - _TOP - _BOTTOM) and not page.breaks
+    sheet.set_h_pagebreaks(page.breaks)
     if one_wide:
         sheet.fit_to_pages(1, int(one_tall))
     else:
         sheet.set_print_scale(round(100 * _LEAST_SCALE))
         sheet.set_v_pagebreaks(page.column_breaks)
-        if page.frozen[1]:
-            sheet.repeat_columns(0, page.frozen[1] - 1)
-    sheet.set_h_pagebreaks(page.breaks)
+    if not one_wide and page.frozen[1]:
+        sheet.repeat_columns(0, page.frozen[1] - 1)
     if not one_tall:
         sheet.repeat_rows(0, page.frozen[0] - 1)
+
+
+def keep_together(page: Page, row: int) -> None:
+    """What a finished sheet holds from `row` down goes on a new page, unless all fits on one."""
+    if not _layout(page).one_tall:
+        page.breaks.append(row)
+
+
+def _layout(page: Page) -> _Layout:
+    rows, columns = page.print_area or _used(page)
+    width = POINTS_PER_PIXEL * sum(column_pixels(page.widths.get(column, 0)) for column in columns)
+    height = ROW_POINTS * len(rows) + sum(
+        tall - ROW_POINTS for at, tall in page.heights.items() if at in rows
+    )
+    portrait = page.portrait and _fits(width, _SHORT_SIDE - 2 * _SIDE)
+    across, down = (_SHORT_SIDE, _LONG_SIDE) if portrait else (_LONG_SIDE, _SHORT_SIDE)
+    return _Layout(
+        portrait,
+        _fits(width, across - 2 * _SIDE) and not page.column_breaks,
+        _fits(height, down - _TOP - _BOTTOM) and not page.breaks,
+    )
 
 
 def _fits(points: float, inches: float) -> bool:

@@ -42,7 +42,10 @@ class Backtest:
         step = Position(frame)
         self.period = Column(frame, "Period", where(step <= series.test, series.training + step), "count")
         self.label = Column(frame, "Label", where_known(self.period, series.label_of(self.period)), "text")
-        self.actual = Column(frame, "Actual", self._looked_up(series.usable, ""))
+        work.column(frame, "Test period", self.label, "text")
+        self.actual = Column(
+            frame, "Actual", work.column(frame, "Actual", self._looked_up(series.usable, ""))
+        )
         self.fit = Fit(series, "Backtest fit", series.training, self.period, methods)
         self.methods = [Contender(column.label, column) for column in self.fit.columns]
         self.compared = [self._typed(name, column) for name, column in series.given.compared.items()]
@@ -55,7 +58,8 @@ class Backtest:
         self.zeros = work.cell("Of those, zeros", COUNT(where(self.actual.all.eq(0), 1)), "count")
         sizes = where_known(self.actual.all, ABS(self.actual.all))
         share = work.cell("Share of their mean size that is next to zero", 0.02, "ratio")
-        self.tiny = work.cell("Largest actual that is next to zero", share * IFERROR(AVERAGE(sizes), 0))
+        self.size = work.cell("Their mean size", IFERROR(AVERAGE(sizes), 0))
+        self.tiny = work.cell("Largest actual that is next to zero", share * self.size)
         self.near_zeros = work.cell("Zero or next to it", COUNT(where(sizes <= self.tiny, 1)), "count")
         self.naive_error = self._naive_error()
         self._score(*self.methods, *self.own, *filter(None, [self.excel_ets]))
@@ -67,7 +71,9 @@ class Backtest:
     def _score(self, *contenders: Contender) -> None:
         for metric in METRICS.values():
             for contender in contenders:
-                formula = metric.of(Test(self.actual.all, contender.forecast.all, self.naive_error))
+                formula = metric.of(
+                    Test(self.actual.all, contender.forecast.all, self.naive_error, self.size)
+                )
                 contender.scores[metric.name] = self.work.cell(
                     f"{metric.name}, {contender.name}", formula, metric.kind
                 )
@@ -99,7 +105,10 @@ class Backtest:
         return Contender("Excel_ETS", Column(self.frame, "Excel_ETS", formula))
 
     def _typed(self, name: str, typed: Column) -> Contender:
-        return Contender(name, self.work.column(self.frame, name, self._looked_up(typed, NOT_AVAILABLE)))
+        found = self.work.column(self.frame, name, self._looked_up(typed, NOT_AVAILABLE))
+        return Contender(
+            name, found if typed is self.series.given.own_forecast else Column(self.frame, name, found)
+        )
 
     def _looked_up(self, column: Column, missing: str) -> Expr:
         found = INDEX(column.all, self.period)

@@ -9,7 +9,7 @@ from hindsheet.formula.evaluation import Evaluation, per_series
 from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame, Kind
 from hindsheet.formula.functions import ABS, AVERAGE, IF, IFERROR, ISNUMBER, SQRT
 from hindsheet.formula.values import Array
-from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where, where_known
+from hindsheet.model.workings import NOT_AVAILABLE, Workings, mean_change, where_known
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Test:
     actual: Expr
     forecast: Expr
     naive_error: Expr
+    size: Expr
+    """The mean absolute actual."""
 
     @property
     def error(self) -> Expr:
@@ -56,7 +58,8 @@ METRICS = {
         Metric(
             "MAPE",
             "percent",
-            lambda t: t.mean(where(t.actual.ne(0), ABS(t.error / t.actual))) * 100,
+            # One divided by an actual is a number unless the actual is zero or missing.
+            lambda t: AVERAGE(where_known(1 / t.actual, ABS(1 - t.forecast / t.actual))) * 100,
             "Mean absolute percentage error. Periods whose actual is zero are left out.",
         ),
         Metric(
@@ -75,7 +78,7 @@ METRICS = {
         Metric(
             "WAPE",
             "percent",
-            lambda t: t.mean(ABS(t.error)) / t.mean(ABS(t.actual)) * 100,
+            lambda t: t.mean(ABS(t.error)) / t.size * 100,
             "Total absolute error as a percentage of total absolute actuals. Zero actuals are no obstacle.",
         ),
         Metric(
@@ -114,4 +117,5 @@ def score(name: str, forecasts: Array, actuals: Array, naive_errors: Array | Non
     scales = np.full(1, np.nan) if naive_errors is None else naive_errors
     arrays = {actual: actuals, given: forecasts, naive_error: scales}
     evaluation = Evaluation({source: per_series(array) for source, array in arrays.items()})
-    return evaluation.numbers(METRICS[name].of(Test(actual.all, forecast.all, naive_error)))
+    size = AVERAGE(where_known(actual.all, ABS(actual.all)))
+    return evaluation.numbers(METRICS[name].of(Test(actual.all, forecast.all, naive_error, size)))

@@ -22,7 +22,7 @@ from hindsheet.formula.functions import (
     TINV,
 )
 from hindsheet.model.methods import METHODS, SAFE_CHOICE
-from hindsheet.model.scoring.backtest import Backtest, Contender
+from hindsheet.model.scoring.backtest import Backtest
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where
 
@@ -143,10 +143,6 @@ class Selection:
 
     def ranking_score(self, scores: dict[str, Cell]) -> Expr:
         return IFERROR(ABS(CHOOSE(self.metric_number, *scores.values())), NOT_AVAILABLE)
-
-    def value_added(self, contender: Contender, over: dict[str, Cell]) -> Expr:
-        """How much lower the contender's score is, on the ranking metric."""
-        return IFERROR(self.ranking_score(over) - self.ranking_score(contender.scores), NOT_AVAILABLE)
 
 
 def picked(number: Expr, options: Sequence[Expr], otherwise: Operand) -> Expr:

@@ -2,10 +2,11 @@
 
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page
+from hindsheet.xlsx.printing import keep_together
 
 _HEADER_ROW = 4
 _CHART_ROWS = 19
-_ROWS_IN_LANDSCAPE = 13
+_ROWS_IN_LANDSCAPE = 15
 
 
 def backtest(book: Book, chart: Chart) -> Page:
@@ -31,6 +32,6 @@ def backtest(book: Book, chart: Chart) -> Page:
     page.highlights.append(Highlight(page.at(_HEADER_ROW, 3), 1, len(test.methods), winner, "chosen"))
     row = _HEADER_ROW + test.frame.rows + 2
     page.charts.append((chart, page.at(row, 0), _CHART_ROWS, len(page.widths)))
-    # The chart must not be cut in two.
-    page.breaks += [row] * (test.frame.rows > _ROWS_IN_LANDSCAPE)
+    page.portrait = test.frame.rows > _ROWS_IN_LANDSCAPE
+    keep_together(page, row)
     return page

@@ -15,7 +15,7 @@ from hindsheet.model.workings import Workings, where_known
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.workbook.live.audit import Audit
 from hindsheet.workbook.live.wiring import OWN_FORECAST, Wiring
-from hindsheet.workbook.sheets.naming import Headings, is_scaled, is_symbol, one_line, with_unit
+from hindsheet.workbook.sheets.naming import Headings, in_words, is_scaled, is_symbol, one_line, with_unit
 from hindsheet.workbook.sheets.prose import decimals_for, rounded, shortened
 from hindsheet.workbook.stored.memory import Memory
 from hindsheet.xlsx.page import Highlight, Page
@@ -73,7 +73,7 @@ class Book:
     def width_for(self, periods: int) -> float:
         """Of a column that holds the sum of so many periods. A comma takes half the room of a digit."""
         text = f"{periods * self._largest:,.{self.decimals or 0}f}"
-        return max(10, len(text) - text.count(",") / 2 + 2)
+        return max(8, len(text) - text.count(",") / 2 + 2)
 
     def page(self, page: Page, title: Expr | str, purpose: Expr | str) -> Page:
         """Heads a sheet with its title, what it is for, and the master check."""
@@ -88,7 +88,7 @@ class Book:
         return (
             JOIN(f"{title}: ", self.wiring.selected)
             if self.analysis.is_portfolio
-            else f"{title}: {one_line(self.history.names[0])[:80]}"
+            else f"{title}: {in_words(self.history.names[0])[:80]}"
         )
 
     def heading_of(self, contender: Contender) -> str:

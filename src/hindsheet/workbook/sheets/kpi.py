@@ -1,14 +1,16 @@
 """KPI_Calculations: the accuracy table, the recommendation, and how the winner was wrong."""
 
 from hindsheet.formula.expressions import Cell, Expr, Kind
-from hindsheet.formula.functions import ABS, AND, ISNUMBER, JOIN
+from hindsheet.formula.functions import ABS, AND, IFERROR, ISNUMBER, JOIN
 from hindsheet.model.methods import METHODS
+from hindsheet.model.scoring.backtest import Scores
 from hindsheet.model.scoring.metrics import METRICS
-from hindsheet.model.workings import where
+from hindsheet.model.workings import NOT_AVAILABLE, where
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.prose import paragraph
 from hindsheet.workbook.sheets.words import REVISION_CAVEAT, Words
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
+from hindsheet.xlsx.printing import keep_together
 
 _HEADER_ROW = 4
 _CHART_ROWS = 15
@@ -18,9 +20,15 @@ def kpi(book: Book, words: Words, chart: Chart) -> Page:
     purpose = f"How close each method came in the test {book.noun}s. Nearer to zero is better in every row."
     page = book.page(Page("KPI_Calculations", portrait=True), book.titled("Accuracy"), purpose)
     row = _accuracy_table(book, page)
-    row = _findings(book, words, page, row + 1)
+    row = _findings(book, words, page, row)
+    page.heights[row] = 6
     page.charts.append((chart, page.at(row + 1, 0), _CHART_ROWS, len(page.widths)))
-    _own_forecasts(book, words, page, row + _CHART_ROWS + 2)
+    row += _CHART_ROWS + 2
+    _own_forecasts(book, words, page, row)
+    if book.history.compared:
+        keep_together(page, row)
+    else:
+        page.print_area = range(row - 1), range(len(page.widths))
     return page
 
 
@@ -37,7 +45,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
 
     for row, name in enumerate(metrics, _HEADER_ROW + 1):
         kind = METRICS[name].kind
-        page.heights[row] = 18
+        page.heights[row] = 16
         page.write(row, 0, book.labelled(name, kind), "strong")
         for column, contender in enumerate(contenders, 1):
             page.put(
@@ -57,7 +65,7 @@ def _accuracy_table(book: Book, page: Page) -> int:
     partly = JOIN("MAPE is on ", backtest.count - backtest.zeros, " of ", backtest.count, " periods.")
     used = book.sentence("Key to the scores", JOIN(legend, where(backtest.zeros > 0, partly)))
     row = _HEADER_ROW + len(metrics) + 1
-    paragraph(page, row, range(len(page.widths)), used, len(legend) + 35, "note")
+    paragraph(page, row, range(len(page.widths)), used, book.room(used), "note")
     return row + 1
 
 
@@ -75,7 +83,9 @@ def _findings(book: Book, words: Words, page: Page, top: int) -> int:
     ]
     for row, (cell, label, remark) in enumerate(short, top):
         page.write(row, 0, label, "label")
-        page.put(cell, row, 1, "finding", span=2)
+        # The rating and the pattern take a chain of tests, which belongs among the workings.
+        is_short = cell in (selection.recommended, selection.metric)
+        page.put(cell if is_short else Cell("", cell, "text"), row, 1, "finding", span=2)
         paragraph(page, row, range(3, columns), remark, 0 if isinstance(remark, str) else book.room(remark))
     row = top + len(short)
     for label, sentence in (("Error_Comment", words.advice.comment), ("Is the win real?", words.lead)):
@@ -98,6 +108,11 @@ def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
     selection = book.model.selection
     rivals = {m.name: m.scores for m in book.model.backtest.methods if METHODS[m.name].is_naive}
     rivals["the winner"] = selection.scores
+
+    def score_of(name: str, scores: Scores) -> Cell:
+        return book.word_work.cell(f"Absolute score of {name}", selection.ranking_score(scores), "either")
+
+    others = [score_of(*rival) for rival in rivals.items()]
     page.write(row, 0, "Your own forecast", "section")
     page.heights[row + 1] = 30
     page.write(row + 1, 0, "Forecast", "header")
@@ -107,9 +122,10 @@ def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
     row += 2
     for contender in book.model.backtest.own:
         page.write(row, 0, book.heading_of(contender), "strong")
-        page.write(row, 1, selection.ranking_score(contender.scores), kind="either")
-        for column, scores in enumerate(rivals.values(), 2):
-            page.write(row, column, selection.value_added(contender, scores), kind="either")
+        own = score_of(book.heading_of(contender), contender.scores)
+        page.write(row, 1, own, kind="either")
+        for column, other in enumerate(others, 2):
+            page.write(row, column, IFERROR(other - own, NOT_AVAILABLE), kind="either")
         row += 1
     across = range(len(page.widths))
     for sentence in words.own:

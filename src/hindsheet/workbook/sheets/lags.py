@@ -6,7 +6,7 @@ from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.portfolio.rolling import roll
 from hindsheet.reading.words import counted
 from hindsheet.workbook.sheets.book import Book
-from hindsheet.workbook.sheets.naming import one_line
+from hindsheet.workbook.sheets.naming import in_words, one_line
 from hindsheet.workbook.sheets.prose import paragraph
 from hindsheet.workbook.sheets.snapshot import figures, snapshot_page
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
@@ -17,7 +17,8 @@ _HEADER_ROW = 5
 def lags(book: Book) -> Page:
     rolling = roll(book.model, book.evaluation)
     kind, origins = METRICS[rolling.metric].kind, len(rolling.counts)
-    title = f"Accuracy by lag: {one_line(book.analysis.opens_on)[:80]}"
+    name = book.analysis.opens_on
+    title = f"Accuracy by lag: {(one_line(name) if book.analysis.is_portfolio else in_words(name))[:80]}"
     purpose = f"{book.labelled(rolling.metric, kind)} by how far ahead the forecast was made."
     page = snapshot_page(book, Page("Accuracy_By_Lag", frozen=(_HEADER_ROW + 1, 1)), title, purpose)
     frame = Frame(origins)

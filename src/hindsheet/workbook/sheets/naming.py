@@ -14,6 +14,11 @@ def one_line(text: str) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
 
 
+def in_words(name: str) -> str:
+    """A column's name as it reads in a title or a sentence."""
+    return one_line(name.replace("_", " ")) or name
+
+
 class Headings:
     """Hands out table headings that Excel accepts: one line, short, and distinct whatever their case."""
 

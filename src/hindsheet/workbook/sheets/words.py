@@ -11,6 +11,7 @@ from hindsheet.workbook.sheets.advice import Advice
 from hindsheet.workbook.sheets.answer import Answer
 from hindsheet.workbook.sheets.basis import basis, judgement
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.naming import in_words
 from hindsheet.workbook.sheets.prose import in_turn, phrase, rounded
 
 REVISION_CAVEAT = "A forecast that was revised during the test period knew more than the backtest did."
@@ -126,7 +127,7 @@ class Words:
 
     def _own(self, contender: Contender) -> Expr:
         selection, backtest, name = self._selection, self._backtest, self._book.heading_of(contender)
-        name = "Your own forecast" if name == OWN_FORECAST else name
+        name = "Your own forecast" if name == OWN_FORECAST else in_words(name)
         covered = self.work.cell(
             f"Test periods that {name} covers",
             COUNT(where_known(backtest.actual.all, where_known(contender.forecast.all, 1))),
