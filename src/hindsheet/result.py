@@ -16,7 +16,8 @@ from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.explained import amounts_added, sizes_and_evidence
 from hindsheet.portfolio.figures import Portfolio
 from hindsheet.portfolio.long_table import LongTable, long_forecast, long_totals
-from hindsheet.workbook.assembly import Report, refuse_if_too_large
+from hindsheet.workbook.assembly import Report
+from hindsheet.workbook.capacity import refuse_if_too_large
 from hindsheet.workbook.sheets.naming import Headings
 from hindsheet.workbook.stored.memory import Memory
 from hindsheet.workbook.stored.track_record import track_record

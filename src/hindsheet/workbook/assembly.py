@@ -2,10 +2,8 @@
 
 from functools import cached_property
 
-from hindsheet.errors import InputError
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.workbook.finishing import Finished
-from hindsheet.workbook.live.grid import WATCHED_COLUMNS
 from hindsheet.workbook.sheets.about import about
 from hindsheet.workbook.sheets.adjustments import adjustments
 from hindsheet.workbook.sheets.backtest import backtest
@@ -27,30 +25,7 @@ from hindsheet.workbook.sheets.workings import workings_pages
 from hindsheet.workbook.stored.memory import Cycle, Memory
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import Theme
-from hindsheet.xlsx.writer import MOST_COLUMNS, write_book
-
-LONGEST_NAME = 1000
-MOST_COMPARED = 20
-
-
-def refuse_if_too_large(analysis: Analysis) -> None:
-    """What cells, formulas and sheets can hold, checked before any long work."""
-    history, periods = analysis.history, analysis.shape.rows
-    longest = max(
-        [history.value_name, *history.names, *history.keys, *history.compared, *history.drivers], key=len
-    )
-    if len(longest) > LONGEST_NAME:
-        raise InputError(
-            f"The name '{longest[:40]}...' is over {LONGEST_NAME:,} characters long. Shorten it."
-        )
-    if len(history.compared) > MOST_COMPARED:
-        raise InputError(f"At most {MOST_COMPARED} columns can be compared. Name fewer with --compare.")
-    room = MOST_COLUMNS - WATCHED_COLUMNS - 2 - len(history.keys)
-    if analysis.is_portfolio and periods > room:
-        raise InputError(
-            f"A portfolio has a column per period, and {periods:,} periods are more than the {room:,} that "
-            "fit on a sheet. Pass a coarser --freq, or leave out the oldest rows."
-        )
+from hindsheet.xlsx.writer import write_book
 
 
 class Report:

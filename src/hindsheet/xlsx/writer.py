@@ -83,10 +83,13 @@ class _Writer:
         if len(self._places) != sum(len(page.places) for page in pages):
             raise ValueError("A cell or column has been given a home on two sheets.")
         self._charts = ChartMaker(book, theme, self._places, evaluation)
+        self._formats: dict[int, Any] = {}
         self._format = cache(self._new_format)
 
     def _new_format(self, role: Role, kind: Kind) -> Any:
-        return self._book.add_format(self._theme.look(role, kind))
+        look = self._book.add_format(self._theme.look(role, kind))
+        # XlsxWriter would work out again, for every cell, that a format is the twin of an earlier one.
+        return self._formats.setdefault(look._get_xf_index(), look)
 
     def write(self, page: Page) -> None:
         sheet = self._book.add_worksheet(page.name, Sheet)
