@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hindsheet.formula.values import Array
+from hindsheet.model.given import STEP
 from hindsheet.portfolio.analysis import Analysis
 
-FROM_BUDGET, FROM_LAST_YEAR, FROM_LAST_CYCLE = 0.05, 0.10, 0.10
+FROM_BUDGET, FROM_LAST_YEAR, FROM_LAST_CYCLE = 0.03, 0.10, 0.05
 """The shares from which a difference is worth a look."""
+FROM_LAST_YEAR_IF_BUDGETED = 0.25
+"""A budget has already allowed for ordinary growth."""
 _UNLIKELY = 0.01
 
 
@@ -37,7 +40,9 @@ def ranked(concerns: list[Concern], most: int) -> list[Finding]:
     return findings
 
 
-def far_from(forecast: Array, base: Array, share: float, words: tuple[str, str], name: str) -> Concern:
+def far_from(
+    forecast: Array, base: Array, share: Array | float, words: tuple[str, str], name: str
+) -> Concern:
     """`words` are for more and for less. Costs that are written as negatives are compared by their size."""
     gap = np.abs(forecast - base)
 
@@ -61,6 +66,26 @@ def since_last_cycle(analysis: Analysis, before: Array) -> Concern:
     both = np.isfinite(then) & np.isfinite(forecast)
     now, then = (np.where(both, each, 0).sum(axis=1) for each in (forecast, then))
     return far_from(now, then, FROM_LAST_CYCLE, ("up on", "down on"), "the last forecast")
+
+
+def just_found(analysis: Analysis) -> Iterator[Concern]:
+    """A one-off or a step among the latest periods. A step is at stake in every period to come."""
+    findings, shape = analysis.model.findings, analysis.shape
+    if findings is None:
+        return
+    period, kind = analysis[findings.main_period].astype(int), analysis[findings.main_kind]
+    amount, labels = analysis[findings.main_amount], analysis.model.series.timeline.labels
+    is_new = (period > 0) & (
+        analysis[analysis.model.outlook.origin] - period < max(1, shape.frequency.usual_test // 4)
+    )
+
+    def describe(at: int) -> str:
+        when, is_up = labels[period[at] - 1], amount[at] > 0
+        if kind[at] == STEP:
+            return f"a step {'up' if is_up else 'down'} from {when}, carried forward"
+        return f"a one-off {'high' if is_up else 'low'} in {when}, not carried forward"
+
+    yield Concern(np.where(is_new, np.abs(amount) * np.where(kind == STEP, shape.horizon, 1), 0), describe)
 
 
 def gone_quiet(analysis: Analysis) -> Iterator[Concern]:

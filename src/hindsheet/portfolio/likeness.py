@@ -57,7 +57,7 @@ _NUMBER = re.compile(r"\d+")
 class Likeness:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._measured = _MEASURE.within(history.value_name) and not (
+        self.is_measured = _MEASURE.within(history.value_name) and not (
             _EARNED.within(history.value_name) and _SPENT.within(history.value_name)
         )
         self._totals = np.nansum(history.values, axis=1)
@@ -74,7 +74,7 @@ class Likeness:
             or self._is_signed
             or (self.can_add and bool(self.unlike_keys))
             or any(_LINE.match(key) for key in history.keys)
-            or (not self._measured and _mixes_kinds(history.names))
+            or (not self.is_measured and _mixes_kinds(history.names))
         )
 
     def adds_within(self, key: str) -> bool:
@@ -87,7 +87,7 @@ class Likeness:
 
     def _adds_over(self, key: str, labels: list[str]) -> bool:
         names = list(dict.fromkeys(labels))
-        if len(names) == 1 or (self._measured and not _LINE.match(key)):
+        if len(names) == 1 or (self.is_measured and not _LINE.match(key)):
             return True
         if len(names) > _MOST_LEDGER_LINES:
             return True
@@ -97,7 +97,7 @@ class Likeness:
             return True
         if _LINE.match(key):
             # Accounts and lines are also customers and products, but those are not all numbered or summed.
-            return self._measured and not any(_NUMBER.match(name) or _SPENT.within(name) for name in names)
+            return self.is_measured and not any(_NUMBER.match(name) or _SPENT.within(name) for name in names)
         named = _THING.within(key) or _are_numbered(names)
         return named or (_UNNAMED.match(key) and not any(map(_is_booked, names)))
 

@@ -40,6 +40,8 @@ class Choice:
         )
         self.main = work.cell("Main method, number", main, "count")
         used = IF(self.is_auto, AUTO, selection.name_of(self.main))
+        if (planned := selection.series.given.planned) is not None:
+            used = IF(planned.is_sum, "Sum of parts", used)
         self.name = work.cell("Method used", used, "text", name="Method_Used")
         self.lean = self._lean()
         self.weights = [self._weight(number, method.label) for number, method in enumerate(fit.columns, 1)]

@@ -61,6 +61,11 @@ class Outlook:
                 frame, "On the plan", where_known(self.period, planned.forecast(self.period, judged))
             )
         self.forecast = Column(frame, "Forecast", final)
+        self.awaited = None
+        """Down the input table: what is expected in periods that only other series have reported."""
+        if planned is not None:
+            work.column(series.frame, "Period", series.label, "text")
+            self.awaited = work.column(series.frame, "Awaited", planned.awaited(series.number, series.last))
 
         self.spread = Spread(self.fit, selection, choice, self.own, work, range_scale)
         self.deviation = self.spread.deviation

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from hindsheet.formula.expressions import Column, Expr, Source
+from hindsheet.formula.expressions import Column, Constant, Expr, Source
 from hindsheet.formula.functions import AND, COUNT, IF, IFERROR, ISNUMBER, MAX, MIN, SUM
 from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
@@ -22,9 +22,11 @@ class Bounds(NamedTuple):
     def length(self) -> Expr:
         return self.last - self.first + 1
 
-    def pick(self, numbers: Column, figures: Column) -> Expr:
+    def pick(self, numbers: Column, figures: Expr) -> Expr:
+        """From a column, or from a range of as many rows."""
+        cells = figures.all if isinstance(figures, Column) else figures
         inside = (numbers.all >= self.first) * (numbers.all <= self.last)
-        return where(inside * ISNUMBER(figures.all), figures.all)
+        return where(inside * ISNUMBER(cells), cells)
 
 
 class Budget(NamedTuple):
@@ -61,26 +63,37 @@ class Term:
         self._ahead = bounds.pick(outlook.period, outlook.forecast)
         reported = step("Periods with an actual", COUNT(self._past), "count")
         self.to_come = step("Periods with a forecast", COUNT(self._ahead), "count")
-        self._count = reported + self.to_come
-        past = MAX(0, MIN(bounds.last, outlook.origin) - bounds.first + 1)
-        self.gaps = step("Past periods without an actual", past - reported, "count")
         self.reported = reported
-        self.actuals = step("Sum of the actuals", SUM(self._past))
-        self.forecast = step("Sum of the forecast", SUM(self._ahead))
+        self._so_far = self.actuals = step("Sum of the actuals", SUM(self._past))
+        self.forecast = coming = step("Sum of the forecast", SUM(self._ahead))
+        self.awaited: Expr = Constant(0)
+        """Past periods that are estimated, as a report is late. They count among the forecast."""
+        self._known = series.actual.all
+        if outlook.awaited is not None:
+            estimates = bounds.pick(series.number, outlook.awaited)
+            self.awaited = step("Periods awaited", COUNT(estimates), "count")
+            estimated = step("Sum of what is awaited", SUM(estimates))
+            self._so_far = step("Actuals and awaited", self.actuals + estimated)
+            self.forecast = step("Awaited and forecast", estimated + coming)
+            self._known = IF(ISNUMBER(series.actual.all), series.actual.all, outlook.awaited.all)
+            self._past = bounds.pick(series.number, self._known)
+        self._count = reported + self.awaited + self.to_come
+        past = MAX(0, MIN(bounds.last, outlook.origin) - bounds.first + 1)
+        self.gaps = step("Past periods without an actual", past - reported - self.awaited, "count")
         is_whole = AND(self._count > 0, (self._count + self.gaps).eq(bounds.length))
         self.is_whole = step("Actuals or the forecast reach its end", is_whole, "flag")
-        self.total = step("Together", self.with_forecast(self.forecast))
+        self.total = step("Together", self.with_forecast(coming))
         self._compare_with(earlier)
         self.variance = None if budget is None else self._against(budget)
 
     def with_forecast(self, forecast: Expr) -> Expr:
-        return IF(self.is_whole, self._combined(self.actuals + forecast, self._count), NOT_AVAILABLE)
+        return IF(self.is_whole, self._combined(self._so_far + forecast, self._count), NOT_AVAILABLE)
 
     def _combined(self, total: Expr, count: Expr) -> Expr:
         return total / count if self._series.shape.is_percentage else total
 
     def _compare_with(self, earlier: Bounds) -> None:
-        step, figures = self._step, earlier.pick(self._series.number, self._series.actual)
+        step, figures = self._step, earlier.pick(self._series.number, self._known)
         known = step("Actuals a year earlier", COUNT(figures), "count")
         is_whole = AND(known > 0, known.eq(earlier.length))
         total = IF(is_whole, self._combined(SUM(figures), known), NOT_AVAILABLE)
@@ -95,7 +108,7 @@ class Term:
         count = step("Periods with a budget", COUNT(planned), "count")
         is_whole = AND(count > 0, count.eq(self.bounds.length))
         total = step("Budget", IF(is_whole, self._combined(SUM(planned), count), NOT_AVAILABLE))
-        past = where_known(self._past, where_known(budget.past.all, series.actual.all - budget.past.all))
+        past = where_known(self._past, where_known(budget.past.all, self._known - budget.past.all))
         ahead = where_known(
             self._ahead, where_known(budget.ahead.all, outlook.forecast.all - budget.ahead.all)
         )

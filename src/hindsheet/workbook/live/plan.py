@@ -147,28 +147,37 @@ class Plan:
     def _add_terms(self, compared: dict[str, Grid]) -> None:
         terms, totals = self.terms, self.totals
         self._evaluation, self._values = Evaluation(), dict[Column, Array]()
-        self.headline = self._term(terms.headline, self._blocks)
+        label = f"{terms.year.label} landing" if terms.year else terms.headline.label
+        self.headline = self._term(terms.headline._replace(label=label), self._blocks)
         self.prior = None if terms.prior is None else self._term(terms.prior, self._blocks)
         self.others = [self._term(quarter, self._blocks) for quarter in terms.quarters]
         """The quarters, and the year to date if the year has no figure."""
         if terms.to_date is not None:
             self.others.append(self._term(terms.to_date, self._blocks))
-        self.budget = None
+        self.budget: Column | None = None
+        self.budgeted = self.headline
+        """The figure for the periods that the budget covers."""
         self.has_budget = np.zeros(len(totals.sums.names), bool)
         """For each line. A sum has one only if nearly all that it holds does."""
-        name, term = budget_among(compared), terms.headline
-        if name is None or term.last > self._shape.rows:
+        self.budget_until = ""
+        """Words for where the budget stops short, if it does."""
+        if (name := budget_among(compared)) is not None:
+            self._add_budget(totals.analysis.compared[name], compared[name].figures)
+
+    def _add_budget(self, planned: Array, figures: Column) -> None:
+        sums, term = self.totals.sums, self.terms.headline
+        is_budgeted = np.isfinite(planned[:, term.first - 1 : term.last])
+        last = term.first - 1 + int(np.cumprod(is_budgeted.any(axis=0)).sum())
+        if last < term.first:
             return
-        is_budgeted = np.isfinite(totals.analysis.compared[name][:, term.first - 1 : term.last])
-        if is_budgeted.any(axis=0).all():
-            figures = compared[name].figures
-            self.budget = self._term(term._replace(label=figures.label), [(0, figures)])
-            size = np.nan_to_num(np.abs(self.values(self.headline)[: totals.sums.series]))
-            own = is_budgeted.any(axis=1)
-            whole, covered = (
-                totals.sums.add(each, signed=False)[:, 0] for each in (size, size * own[:, None])
-            )
-            self.has_budget = np.concatenate([own, covered >= LEAST_COVERED * whole])
+        if last < term.last:
+            self.budget_until = f" to {self._shape.calendar.label(last - 1)}"
+            known = "Actual" if last <= self.totals.closed else "Forecast"
+            self.budgeted = self._term(Term(known + self.budget_until, term.first, last), self._blocks)
+        self.budget = self._term(Term(figures.label + self.budget_until, term.first, last), [(0, figures)])
+        size, own = np.nan_to_num(np.abs(self.values(self.budgeted)[: sums.series])), is_budgeted.any(axis=1)
+        whole, covered = (sums.add(each, signed=False)[:, 0] for each in (size, size * own[:, None]))
+        self.has_budget = np.concatenate([own, covered >= LEAST_COVERED * whole])
 
     def _term(self, term: Term, blocks: list[tuple[int, Column]]) -> Column:
         spans = (

@@ -86,4 +86,7 @@ class Wiring:
             return Column(self._number.frame, name, per_series(figures))
         self.grids.append(grid := Grid(label, self._analysis.history.names, figures, averaged=averaged))
         self.lines = self.lines or Lines(self._analysis, self.selected, grid.name, grid.figures)
-        return Column(self._number.frame, name, grid.read(self.lines, self.selected, self._number, self.work))
+        frame, found = self._number.frame, grid.read(self.lines, self.selected, self._number, self.work)
+        if len(self.grids) == 1:
+            self.work.column(frame, "Period", self._number, "count")
+        return Column(frame, name, self.work.column(frame, label, found))

@@ -6,6 +6,7 @@ from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.scoring.diagnosis import BIAS, DIVERGING, MOST_SPIKES, SPIKES
 from hindsheet.model.workings import YES, where
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.of_a_sum import for_a_sum, made_of_parts
 from hindsheet.workbook.sheets.prose import phrase, rounded
 
 _FEW_ERRORS = 8
@@ -81,13 +82,14 @@ class Advice:
             (percent.eq(0), phrase(alone + ", as {} was not clearly closer in the test.", winner)),
             otherwise=self._part("If it leans", leans),
         )
-        return CASES(
+        own = CASES(
             (outlook.chosen.eq(0), ""),
             (choice.is_auto, self._part("If Auto", auto)),
             (choice.typed_runs, phrase("The forecast is {}, as chosen by hand.", outlook.method)),
             (choice.winner_runs, phrase("The forecast is {}, the winner of the test.", outlook.method)),
             otherwise=phrase("The forecast is {}, the first method that can run.", outlook.method),
         )
+        return for_a_sum(self._book, made_of_parts(self._book), own)
 
     def _comment(self) -> Expr:
         diagnosis, noun = self._model.diagnosis, self._noun

@@ -171,7 +171,7 @@ class Answer:
         closed = phrase(f"{{}} {self._verb('closed at', 'averaged')} {{}}.", self.prior_name, so_far.in_full)
         running = phrase(
             f"After {{}}, {{}} {self._verb('stands at', 'averages')} {{}}.",
-            book.periods(landing.to_date.reported),
+            book.periods(landing.to_date.reported + landing.to_date.awaited),
             self.year_name,
             so_far.in_full,
         )
@@ -179,6 +179,12 @@ class Answer:
             landing.to_date.gaps > 0,
             phrase(" That leaves out {} with no actual.", book.periods(landing.to_date.gaps)),
         )
+        if self._outlook.awaited is not None:
+            awaited = landing.to_date.awaited
+            estimate = phrase(
+                " That includes an estimate for {} not yet reported in full.", book.periods(awaited)
+            )
+            gaps = JOIN(gaps, where(awaited > 0, estimate))
         late = where(landing.to_date_starts_late, " The history starts part-way through that year.")
         return where_known(landing.to_date.total, JOIN(IF(landing.has_closed, closed, running), gaps, late))
 

@@ -6,6 +6,7 @@ from hindsheet.model.given import STEP
 from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.evidence import driver_notes
+from hindsheet.workbook.sheets.of_a_sum import for_a_sum
 from hindsheet.workbook.sheets.prose import phrase, rounded
 
 
@@ -18,7 +19,7 @@ def basis(book: Book) -> list[Cell]:
     }
     has_forecast = book.model.outlook.chosen > 0
     return [
-        book.sentence(label, where(has_forecast, words))
+        book.sentence(label, where(has_forecast, for_a_sum(book, "", words)))
         for label, words in sentences.items()
         if words is not None
     ] + driver_notes(book)

@@ -9,6 +9,7 @@ from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.forecast.term import Term
 from hindsheet.model.workings import NOT_AVAILABLE, where
 from hindsheet.workbook.sheets.book import LABEL, Book
+from hindsheet.workbook.sheets.of_a_sum import for_a_sum
 from hindsheet.workbook.sheets.prose import in_turn, paragraph
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page, Role
@@ -29,6 +30,8 @@ def forecast(book: Book, words: Words) -> Page:
         figures.append(Column(outlook.frame, "Statistical", outlook.statistical))
         moved = outlook.forecast.ne(figures[-1])
         page.highlights.append(Highlight(page.at(_HEADER_ROW + 1, 2), outlook.frame.rows, 1, moved, "test"))
+    if book.analysis.sums.all:
+        figures.append(Column(outlook.frame, "Cross_Check", for_a_sum(book, outlook.own, "")))
     columns = {book.number_heading: outlook.period, LABEL: outlook.label}
     columns |= {column.label: column for column in (*figures, *outlook.methods)}
     page.table("Forecast_Table", _HEADER_ROW, columns, {outlook.forecast: "strong"})
@@ -39,7 +42,9 @@ def forecast(book: Book, words: Words) -> Page:
         page.highlights.append(Highlight(page.at(_HEADER_ROW, column), 1, 1, weight > 0, "chosen"))
 
     row = _HEADER_ROW + outlook.frame.rows + 1
-    page.write(row, 0, "Weight in the forecast (%)", "purpose")
+    page.write(
+        row, 0, for_a_sum(book, "Weight in the cross-check (%)", "Weight in the forecast (%)"), "purpose"
+    )
     for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
         page.write(row, column, where(weight > 0, weight), "working", "count")
     row = _totals(book, words, page, row + 2)
@@ -57,7 +62,7 @@ def _figures(book: Book, term: Term, ends: Range | None) -> Mapping[str, tuple[E
     }
     if not book.series.shape.is_percentage:
         figures["Of which actual"] = (where(term.reported > 0, term.actuals), "amount")
-        figures["Of which forecast"] = (where(term.to_come > 0, term.forecast), "amount")
+        figures["Of which forecast"] = (where(term.to_come + term.awaited > 0, term.forecast), "amount")
     figures["A year earlier"] = (term.prior, "amount")
     figures["Change"] = (term.change, "amount")
     if not book.series.shape.is_percentage:

@@ -16,7 +16,7 @@ from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page, Role
 
 NO_TOTAL = "There is no total, as nothing in the source shows that these lines can be added up."
-_HEADER_ROW, _NAME, _PERCENT_WIDTH = 5, 1, 10.5
+_HEADER_ROW, _PERCENT_WIDTH = 5, 9.5
 _LIVE = "Overrides and sums are live. The statistical forecasts are a snapshot, as built."
 
 
@@ -31,9 +31,16 @@ class Band(NamedTuple):
     """The headline figure, and for each comparison its base, the difference and the same in per cent."""
 
 
+def titled(book: Book, title: str) -> str:
+    """With the name of the value column, if that says what is measured."""
+    name = one_line(book.history.value_name)[:80]
+    return book.labelled(f"{title}: {name}" if book.analysis.sums.likeness.is_measured else title)
+
+
 class PlanSheet:
     def __init__(self, book: Book, plan: Plan) -> None:
         self._book, self.plan, self._sums = book, plan, plan.totals.sums
+        self._keys = {each.key for each in self._sums.all if each.key}
         level_of = [None] * self._sums.series + list[int | None](self._sums.levels[1])
         runs = groupby(self._sums.order, lambda line: (level_of[line], plan.has_budget[line]))
         self.bands = [self._band(list(run)) for _, run in runs]
@@ -53,30 +60,44 @@ class PlanSheet:
 
     def page(self) -> Page:
         book, plan, sums = self._book, self.plan, self._sums
-        page = Page("Plan", "output" if plan.is_live else "snapshot", frozen=(_HEADER_ROW + 1, _NAME + 1))
-        purpose = "Actuals, then the final forecast. A change or a variance is the forecast less its base."
-        book.page(page, book.labelled(f"Plan: {one_line(book.history.value_name)[:80]}"), purpose)
-        label_snapshot(book, page, 3, _LIVE if plan.is_live else None)
+        page = Page("Plan", "output" if plan.is_live else "snapshot", frozen=(_HEADER_ROW + 1, 1))
+        book.page(page, titled(book, "Plan"), "Actuals, then the forecast.")
+        # Only the frozen column repeats in print, so longer words stand beside it.
+        page.write(1, 1, "A change or a variance is the forecast less its base.", "purpose")
+        label_snapshot(book, page, 3, _LIVE if plan.is_live else None, 1)
         row = top = _HEADER_ROW + 1
         periods = [block for _, block in plan.periods]
         for band in self.bands:
             at, rest = 0, (plan.read(each, band.lines, band.number) for each in (*plan.others, *periods))
-            for column in (band.number, band.name, *band.year, *rest):
+            for column in (band.name, *self._key_of(band), *band.year, *rest):
                 page.put(column, row, at, band.role)
                 at += column.lanes
+            page.put(band.number, row, at, "purpose")
             row += len(band.lines)
 
-        page.widths |= {0: max(5, len(str(len(sums.names))) + 2), _NAME: text_width("Series", sums.names)}
+        page.widths[0] = max(26, text_width("", sums.names))
+        if self._key_of(band):
+            page.widths[1] = text_width("", list(self._keys))
         page.heights[_HEADER_ROW] = 30
-        for at, column in enumerate((band.number, band.name, *band.year, *plan.others)):
+        for at, column in enumerate((band.name, *self._key_of(band), *band.year, *plan.others)):
             page.write(_HEADER_ROW, at, column.label, "header", column.kind)
             page.widths.setdefault(at, _PERCENT_WIDTH if column.kind == "change" else self.term_width)
         page.column_breaks.append(len(page.widths))
         self._head_periods(page, self._width(periods))
-        expected = len(page.widths) - plan.shown.lanes
-        page.places |= {plan.numbers: page.at(top, 0), plan.shown: page.at(top, expected)}
-        page.names[SERIES_NAMES] = (page.at(top, _NAME), len(sums.names))
+        end = len(page.widths)
+        page.write(_HEADER_ROW, end, "Line", "purpose", "count")
+        page.print_area = (range(row), range(end))
+        page.places |= {plan.numbers: page.at(top, end), plan.shown: page.at(top, end - plan.shown.lanes)}
+        page.names[SERIES_NAMES] = (page.at(top, 0), len(sums.names))
         return page
+
+    def _key_of(self, band: Band) -> list[Column]:
+        """A column that tells one key's groups from another's, if there are several."""
+        sums = self._sums
+        if len(self._keys) < 2:
+            return []
+        key = sums.all[band.lines[0] - sums.series].key if band.lines[0] >= sums.series else ""
+        return [Column(band.name.frame, "Group", [key] * len(band.lines), "text")]
 
     def _band(self, lines: list[int]) -> Band:
         plan, sums, frame = self.plan, self._sums, Frame(len(lines))
@@ -84,8 +105,11 @@ class PlanSheet:
         year = [plan.read(plan.headline, lines, number)]
         if plan.prior is not None:
             year += self._compared(year[0], plan.read(plan.prior, lines, number), "Change")
+        budgeted = year[0]
+        if plan.budgeted is not plan.headline:
+            year.append(budgeted := plan.read(plan.budgeted, lines, number))
         if plan.budget is not None and plan.has_budget[lines[0]]:
-            year += self._compared(year[0], plan.read(plan.budget, lines, number), "Variance")
+            year += self._compared(budgeted, plan.read(plan.budget, lines, number), "Variance")
         elif plan.budget is not None:
             year += [Column(frame, plan.budget.label), Column(frame, "Variance")]
             year.append(Column(frame, "Variance (%)", kind="change"))

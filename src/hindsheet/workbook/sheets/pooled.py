@@ -40,12 +40,12 @@ class Accuracy:
             )
             if self._facts.leans_on_winners:
                 words += f" That is flattered, because it leans on winners picked on those same {tested}."
-                if SAFE_CHOICE in pooled:
+                if SAFE_CHOICE in pooled and pooled[SAFE_CHOICE].wape > carried.wape + 0.1:
                     words += (
                         f" {SAFE_CHOICE}, which involves no picking, missed by "
                         f"{pooled[SAFE_CHOICE].wape:.1f}%: expect nearer that."
                     )
-        if not book.analysis.sums.likeness.can_add:
+        if not (book.analysis.sums.likeness.can_add or book.history.subtotals):
             words += " The series may be in different units, and the largest numbers weigh most when pooled."
         return words
 

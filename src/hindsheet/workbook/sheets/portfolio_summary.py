@@ -7,14 +7,14 @@ import numpy as np
 
 from hindsheet.formula.expressions import Cell, Expr
 from hindsheet.formula.functions import ABS, AND, IF, IFERROR, JOIN
-from hindsheet.model.forecast.landing import BUDGET
 from hindsheet.portfolio import exceptions
 from hindsheet.portfolio.exceptions import Concern, far_from
 from hindsheet.portfolio.figures import Portfolio
+from hindsheet.workbook.sheets.answer import budget_word
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.data import text_width
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.sheets.plan import NO_TOTAL, PlanSheet
+from hindsheet.workbook.sheets.plan import NO_TOTAL, PlanSheet, titled
 from hindsheet.workbook.sheets.pooled import Accuracy
 from hindsheet.workbook.sheets.portfolio import Listing, listing
 from hindsheet.workbook.sheets.prose import paragraph, rounded
@@ -50,12 +50,14 @@ class PortfolioSummary:
         if plan.prior is not None:
             base, change, percent = compared[:3]
             assert base is not None and change is not None and percent is not None
-            in_percent = JOIN(rounded(ABS(percent), 1), "%")
+            in_percent = JOIN(rounded(ABS(percent), IF(ABS(percent) < 9.95, 1, 0)), "%")
             by = IF(
                 AND(base > 0, figure > 0), in_percent, book.said("The plan's change", change, signed=False)
             )
             label = plan.prior.label if plan.terms.year else plan.prior.label.lower()
-            clauses.append(JOIN(by, IF(change < 0, " below ", " above "), label))
+            is_level = IFERROR(ABS(percent) < 0.05, change.eq(0))
+            moved = JOIN(by, IF(change < 0, " below ", " above "))
+            clauses.append(JOIN(IF(is_level, "level with ", moved), label))
         if plan.budget is not None and (variance := compared[-2]) is not None:
             by = book.said("The plan's variance", variance, signed=False)
             clauses.append(JOIN(by, IF(variance < 0, " under ", " over "), self._budget_word))
@@ -67,13 +69,15 @@ class PortfolioSummary:
 
     def page(self) -> Page:
         book, sums = self._book, self._book.analysis.sums
-        width = max(_LEAST_WIDTH, 0 if self.plan_sheet is None else self.plan_sheet.term_width)
-        widths = {0: max(24, text_width("", sums.names))} | dict.fromkeys(range(1, _COLUMNS), width)
+        sheet = self.plan_sheet
+        width = max(_LEAST_WIDTH, sheet.term_width if sheet else 0)
+        across = max(_COLUMNS, 1 + len(sheet.bands[0].year) if sheet else 0)
+        widths = {0: max(24, text_width("", sums.names))} | dict.fromkeys(range(1, across), width)
         page = Page("Portfolio_Summary", portrait=True, widths=widths)
         purpose = (
             f"{sums.series:,} series: where they are heading, and which need a look. Summary shows any one."
         )
-        book.page(page, book.labelled(f"Portfolio: {one_line(book.history.value_name)[:80]}"), purpose)
+        book.page(page, titled(book, "Portfolio"), purpose)
         row = 4 if self.plan_sheet is None else self._lines(page, self.plan_sheet, 4)
         row = self._exceptions(page, row)
         page.breaks += [row] * (self.plan_sheet is not None)
@@ -82,14 +86,13 @@ class PortfolioSummary:
 
     @property
     def _budget_word(self) -> str:
-        assert self._plan is not None and self._plan.budget is not None
-        label = self._plan.budget.label
-        return "budget" if label.casefold() == "budget" else label if BUDGET.search(label) else f"'{label}'"
+        assert self._plan is not None
+        return budget_word(self._book) + self._plan.budget_until
 
     def _lines(self, page: Page, sheet: PlanSheet, row: int) -> int:
         book, sums = self._book, self._book.analysis.sums
         if self.headline is not None:
-            page.put(Cell("", self.headline, "text"), row, 0, "headline", span=_COLUMNS)
+            page.put(Cell("", self.headline, "text"), row, 0, "headline", span=len(page.widths))
             page.heights[row] = 40
             row += 1
         lines = self._lines_shown(sheet)
@@ -107,7 +110,7 @@ class PortfolioSummary:
         note = "Plan has every line, by quarter and by " + f"{book.noun}."
         if not sums.all and sums.likeness.can_add:
             note = f"{NO_TOTAL} {note}"
-        paragraph(page, row + 1, range(_COLUMNS), note, role="note")
+        paragraph(page, row + 1, range(len(page.widths)), note, role="note")
         return row + 3
 
     def _lines_shown(self, sheet: PlanSheet) -> list[int]:
@@ -131,23 +134,24 @@ class PortfolioSummary:
     def _concerns(self) -> Iterator[Concern]:
         book, plan, analysis = self._book, self._plan, self._book.analysis
         if plan is not None:
-            year, prior, budget = (
-                None if each is None else plan.values(each)[: analysis.sums.series, 0]
-                for each in (plan.headline, plan.prior, plan.budget)
-            )
-            assert year is not None
-            if budget is not None:
-                budget = np.where(plan.has_budget[: len(budget)], budget, np.nan)
-                yield far_from(year, budget, exceptions.FROM_BUDGET, ("over", "under"), self._budget_word)
-            if prior is not None and plan.prior is not None:
+            count = analysis.sums.series
+            year, budgeted = (plan.values(each)[:count, 0] for each in (plan.headline, plan.budgeted))
+            if plan.budget is not None:
+                budget = np.where(plan.has_budget[:count], plan.values(plan.budget)[:count, 0], np.nan)
+                yield far_from(budgeted, budget, exceptions.FROM_BUDGET, ("over", "under"), self._budget_word)
+            if plan.prior is not None:
                 name = plan.prior.label if plan.terms.year else "the year before"
-                yield far_from(year, prior, exceptions.FROM_LAST_YEAR, ("above", "below"), name)
+                share = np.where(
+                    plan.has_budget[:count], exceptions.FROM_LAST_YEAR_IF_BUDGETED, exceptions.FROM_LAST_YEAR
+                )
+                yield far_from(year, plan.values(plan.prior)[:count, 0], share, ("above", "below"), name)
         if book.memory.before is not None:
             history = book.history
             before = book.memory.before.forecast.on(
                 history.names, history.calendar, analysis.shape.calendar_rows
             )
             yield exceptions.since_last_cycle(analysis, before)
+        yield from exceptions.just_found(analysis)
         yield from exceptions.gone_quiet(analysis)
 
     def _exceptions(self, page: Page, row: int) -> int:
@@ -164,13 +168,12 @@ class PortfolioSummary:
         listing(book, page, "Exceptions_Table", columns, row + 2, filtered=False)
         # The reasons run on over these empty cells.
         for below in range(row + 2, row + 3 + len(names)):
-            for at in range(len(columns), _COLUMNS):
+            for at in range(len(columns), len(page.widths)):
                 page.write(below, at, None, "header" if below == row + 2 else "body")
         row += 3 + len(names)
         note = (
-            f"Listed from {exceptions.FROM_BUDGET:.0%} off a budget, and from "
-            f"{exceptions.FROM_LAST_YEAR:.0%} off the year before or the last forecast. At stake is the "
-            "first reason's difference or, for a series gone quiet, its earlier rate."
+            "Series that are far from their budget, the year before or the last forecast, that have just "
+            "had a one-off or a step, or that have gone quiet. At stake is the amount of the first reason."
         )
-        paragraph(page, row, range(_COLUMNS), note, role="note")
+        paragraph(page, row, range(len(page.widths)), note, role="note")
         return row + 2

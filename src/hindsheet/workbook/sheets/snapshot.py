@@ -19,7 +19,7 @@ def snapshot_page(book: Book, page: Page, title: str, purpose: str) -> Page:
     return page
 
 
-def label_snapshot(book: Book, page: Page, row: int, current: str | None = None) -> None:
+def label_snapshot(book: Book, page: Page, row: int, current: str | None = None, column: int = 0) -> None:
     """Says that values are as built, and in red once anything that they rest on has changed.
 
     A sheet that follows the overrides by itself brings its own words.
@@ -32,8 +32,8 @@ def label_snapshot(book: Book, page: Page, row: int, current: str | None = None)
     stale = "Snapshot, out of date: {} since. Build this workbook again to refresh it."
     cases = ((holds.eq(False), stale.format(what)) for holds, what in changes)
     label = book.sentence(f"Label of {page.name}", CASES(*cases, otherwise=current or _CURRENT))
-    page.write(row, 0, label, "purpose")
-    page.highlights.append(Highlight(page.at(row, 0), 1, 1, THIS_CELL.ne(current or _CURRENT), "failed"))
+    page.write(row, column, label, "purpose")
+    page.highlights.append(Highlight(page.at(row, column), 1, 1, THIS_CELL.ne(current or _CURRENT), "failed"))
 
 
 def figures(frame: Frame, numbers: Array, kind: Kind = "amount") -> Column:

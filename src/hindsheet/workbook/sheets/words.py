@@ -12,9 +12,11 @@ from hindsheet.workbook.sheets.answer import Answer
 from hindsheet.workbook.sheets.basis import basis, judgement
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.naming import in_words
+from hindsheet.workbook.sheets.of_a_sum import for_a_sum
 from hindsheet.workbook.sheets.prose import in_turn, phrase, rounded
 
 REVISION_CAVEAT = "A forecast that was revised during the test period knew more than the backtest did."
+_OF_THE_SUM = "This test is of the sum fitted as one series. "
 
 
 class Topic(NamedTuple):
@@ -67,7 +69,7 @@ class Words:
             ),
         )
         return CASES(
-            (selection.has_winner, closest),
+            (selection.has_winner, JOIN(for_a_sum(book, _OF_THE_SUM, ""), closest)),
             (series.count.eq(0), ""),
             (series.obstacle.ne(""), phrase("{}, so nothing was tested.", series.obstacle)),
             otherwise="None of the methods can run on the periods before the test.",
@@ -85,7 +87,7 @@ class Words:
             rounded(score, 1),
         )
         differs = AND(ISNUMBER(score), choice.main.ne(selection.winner), choice.lean < 0.5)
-        return self._part("The main method's miss", where(differs, words))
+        return self._part("The main method's miss", for_a_sum(self._book, "", where(differs, words)))
 
     def _lead(self) -> Expr:
         selection = self._selection
