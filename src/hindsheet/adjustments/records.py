@@ -25,7 +25,7 @@ OVERRIDES = Form(
     "Overrides_Table", ("Series", "From", "To", "Change", "Amount", "Reason"), ("From", "Change", "Amount")
 )
 SERIES_METHODS = Form("Series_Methods_Table", ("Series", "Method", "Reason"), ("Method",))
-HOLIDAYS = Form("Holidays_Table", ("Date", "Holiday"), ("Date",))
+HOLIDAYS = Form("Holidays_Table", ("Holiday", "Date"), ("Date",))
 
 
 @dataclass(frozen=True)

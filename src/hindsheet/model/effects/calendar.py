@@ -13,6 +13,7 @@ from hindsheet.formula.functions import (
     IFERROR,
     INDEX,
     ISNUMBER,
+    JOIN,
     MATCH,
     MAX,
     MIN,
@@ -90,7 +91,7 @@ def measure_weekday(past: Past) -> list[Size]:
     ratio = table.drawn_to(1)
 
     def evidence(_: Workings) -> list[Evidence]:
-        return [Evidence(Frame(1), "Weekday: the busiest", MAX(ratio.all), SUM(table.periods.all))]
+        return [Evidence(Frame(1), "The busiest weekday", MAX(ratio.all), SUM(table.periods.all))]
 
     size = ratio_size(past, "Weekday", lambda period: slots.look_up(ratio, period, 1), slots.in_row(ratio, 1))
     return [replace(size, is_season=True, evidence=evidence)]
@@ -123,12 +124,16 @@ def measure_holidays(past: Past) -> list[Size]:
     def evidence(work: Workings) -> list[Evidence]:
         group = work.counter(Frame(holidays.most_groups), "Holiday")
         name = IFERROR(INDEX(holidays.name.all, MATCH(group, holidays.group.all)), "")
-        either = HOLIDAY_REACH[frequency]
-        first = (group - 1) * (2 * either + 1) + 1
-        own, seen = (
-            column.between(first, first + 2 * either, 2 * either + 1) for column in (ratio, table.periods)
-        )
-        return [Evidence(group.frame, name, AVERAGE(where(seen > 0, own)), SUM(seen))]
+        width, noun = 2 * HOLIDAY_REACH[frequency] + 1, past.shape.frequency.noun
+        pull = IF(table.periods > 0, ABS(ratio - 1), 0)
+        pull = work.column(family.frame, "Pull of the holiday slot", pull, "ratio")
+        own = pull.between((group - 1) * width + 1, group * width, width)
+        strongest = (group - 1) * width + MATCH(True, own >= MAX(own) - ROUNDING)
+        slot = work.column(group.frame, "Its strongest slot", strongest, "count")
+        after = work.column(group.frame, "Periods after it", INDEX(family.all, slot), "count")
+        away = IF(ABS(after) > 1, JOIN(ABS(after), f" {noun}s"), f"the {noun}")
+        name = JOIN(name, where(after.ne(0), JOIN(", ", away, IF(after < 0, " before", " after"))))
+        return [Evidence(group.frame, name, INDEX(ratio.all, slot), INDEX(table.periods.all, slot))]
 
     size = ratio_size(
         past, "Holidays", lambda period: slots.look_up(ratio, period, 1), slots.in_row(ratio, 1)
@@ -162,7 +167,9 @@ def measure_year(past: Past) -> list[Size]:
 
     def evidence(_: Workings) -> list[Evidence]:
         return [
-            Evidence(Frame(1), f"{name}: the peak", 1 + trust * (MAX(ratio.all) - 1), SUM(table.periods.all))
+            Evidence(
+                Frame(1), "The peak of the year", 1 + trust * (MAX(ratio.all) - 1), SUM(table.periods.all)
+            )
         ]
 
     name = "Time of year" if is_daily else "Season"

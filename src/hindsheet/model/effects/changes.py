@@ -107,7 +107,7 @@ def measure_trading_days(past: Past) -> list[Size]:
 
     def evidence(_: Workings) -> list[Evidence]:
         assert isinstance(size.past, Column)
-        return [Evidence(Frame(1), "Trading days: the best month", MAX(size.past.all), changes.count)]
+        return [Evidence(Frame(1), "The month with the best trading days", MAX(size.past.all), changes.count)]
 
     return [replace(size, evidence=evidence)]
 
@@ -145,7 +145,7 @@ def measure_moving_holidays(past: Past) -> list[Size]:
     def evidence(_: Workings) -> list[Evidence]:
         largest = IF(MAX(rate.all) >= -MIN(rate.all), MAX(rate.all), MIN(rate.all))
         moved = COUNT(square.all) - COUNTIF(square.all, 0)
-        return [Evidence(Frame(1), "A holiday that moves: the most it does", EXP(largest), moved)]
+        return [Evidence(Frame(1), "A holiday that moves between periods, at most", EXP(largest), moved)]
 
     return [replace(changes.size("Holidays", at), evidence=evidence)]
 
@@ -162,6 +162,8 @@ def borrow_season(past: Past) -> list[Size]:
     size = changes.size("Shared season", lambda period: INDEX(shared.all, period) ** share)
 
     def evidence(_: Workings) -> list[Evidence]:
-        return [Evidence(Frame(1), "Shared season: the peak", MAX(shared.all) ** share, changes.count)]
+        return [
+            Evidence(Frame(1), "The peak of the portfolio's season", MAX(shared.all) ** share, changes.count)
+        ]
 
     return [replace(size, is_season=True, evidence=evidence)]

@@ -67,7 +67,7 @@ def measure_season(past: Past) -> list[Size]:
     level = work.cell("Weighted mean of the actuals", IFERROR(recent, 0))
 
     def evidence(_: Workings) -> list[Evidence]:
-        return [Evidence(Frame(1), "Season: the peak", MAX(index.all), COUNT(swing.all))]
+        return [Evidence(Frame(1), "The peak of the season", MAX(index.all), COUNT(swing.all))]
 
     if past.shape.has_effects:
         lent = Column(rows, "Swing to lend", where(AND(is_ratio, two_seasons), swing))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Column, Expr
-from hindsheet.formula.functions import ABS, AND, AVERAGE, IF, IFERROR, ISNUMBER, MAX, OR
+from hindsheet.formula.functions import ABS, AND, AVERAGE, IF, IFERROR, ISNUMBER, MAX, NOT, OR
 from hindsheet.model.effects.closed import Closed
 from hindsheet.model.effects.drivers import Driven
 from hindsheet.model.effects.effect import Evidence, Size
@@ -36,10 +36,8 @@ class Explanation:
         self.drivers = [size for size in effects.sizes if isinstance(size, Driven)]
 
     def _applies(self, size: Size) -> Expr:
-        """Sparse demand is forecast without its season, and a declared closure holds for every method."""
+        """Sparse demand is forecast without its season."""
         outlook = self._outlook
-        if isinstance(size, Closed):
-            return outlook.statistical.eq(0)
         is_dropped = size is outlook.fit.training.effects.season
         return AND(self.uses_effects, outlook.choice.is_sparse.eq(False)) if is_dropped else self.uses_effects
 
@@ -54,10 +52,12 @@ class Explanation:
                 bare = work.column(frame, f"Without: {size.name}", where_known(statistical, taken))
         # A closed period has no base of its own to show, so the recent level stands in.
         shut = OR(*(column.eq(0) for size, column in coming if isinstance(size, Closed)))
-        so_far = base = work.column(frame, "Base", IF(AND(shut, statistical.eq(0)), self._level, bare))
+        shut = work.column(frame, "Is closed", AND(shut, statistical.eq(0)), "flag")
+        so_far = base = work.column(frame, "Base", IF(shut, self._level, bare))
         adds = []
         for size, column in reversed(coming):
-            added = IF(self._applies(size), size.form.put_back(so_far, column) - so_far, 0)
+            applies = shut if isinstance(size, Closed) else AND(NOT(shut), self._applies(size))
+            added = IF(applies, size.form.put_back(so_far, column) - so_far, 0)
             adds.append((size.name, work.column(frame, size.name, where_known(statistical, added))))
             so_far = work.column(frame, f"With: {size.name}", where_known(statistical, so_far + adds[-1][1]))
         return base, adds

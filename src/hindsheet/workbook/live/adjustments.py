@@ -164,7 +164,7 @@ class LiveAdjustments:
     def _holidays(self) -> Holidays | None:
         if self._rows.holidays is None:
             return None
-        rows: list[list[Scalar]] = [[day + SERIAL_OF_1970, name] for day, name in self._rows.holidays.days]
+        rows: list[list[Scalar]] = [[name, day + SERIAL_OF_1970] for day, name in self._rows.holidays.days]
         table = self._table(HOLIDAYS, rows, 20)
         most = self._analysis.placed.most_holiday_names
         holidays = grouped_holidays(table.number, table["Date"], table["Holiday"], most, table.work)

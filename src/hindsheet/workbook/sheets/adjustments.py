@@ -18,6 +18,7 @@ from hindsheet.xlsx.validations import OneOf, Validation, Within
 
 NAME = "Adjustments"
 _BAD = "✗"
+_WIDEST_NAME = 36
 _STATUS = len(OVERRIDES.headings)
 """The column beside the widest table."""
 
@@ -25,18 +26,25 @@ _STATUS = len(OVERRIDES.headings)
 def adjustments(book: Book, live: LiveAdjustments) -> Page:
     purpose = "Type what you know in the yellow rows. The forecast follows at once, and a rebuild keeps them."
     page = book.page(Page(NAME, "input", portrait=True), NAME, purpose)
-    page.widths |= dict(enumerate((18, 12, 12, 19, 12, 20, 22)))
+    page.widths |= dict(enumerate((_first_width(book), 12, 12, 19, 12, 20, 21)))
     row = 4
     for form, table in live.tables.items():
         title, guide = _heading(book, form)
         page.write(row, 0, title, "section")
         paragraph(page, row + 1, range(_STATUS + 1), guide, role="note")
         _table(book, live, page, table, row + 2)
+        if form is not HOLIDAYS:
+            page.print_area = (range(row + table.frame.rows + 3), range(_STATUS + 1))
         if form is EVENTS:
             _found(book, page, row)
         row += table.frame.rows + 4
-    page.print_area = (range(row), range(_STATUS + 1))
     return page
+
+
+def _first_width(book: Book) -> float:
+    holidays = book.analysis.placed.adjustments.holidays
+    names = book.analysis.sums.names + ([day.name for day in holidays.days] if holidays else [])
+    return min(max(14, *(len(name) + 1 for name in names)), _WIDEST_NAME)
 
 
 def _found(book: Book, page: Page, row: int) -> None:
@@ -119,7 +127,8 @@ def _table(book: Book, live: LiveAdjustments, page: Page, table: TypedTable, hea
         rules["Series"] = OneOf(SERIES_NAMES, "Pick a series, or leave the cell empty for every series.")
     page.validations += [(column, rules[heading]) for heading, column in columns.items() if heading in rules]
 
-    at = len(columns)
+    # A reason runs on into the empty columns beside it.
+    at = max(len(columns), _STATUS - 1) if "Reason" in columns else len(columns)
     read_as = table.column("Read as", _read_as(book, live, table), "text")
     shown = Column(table.frame, "Read as", INDEX(read_as.all, Position(table.frame)), "text")
     page.put(shown, header + 1, at, "working")

@@ -11,6 +11,7 @@ from hindsheet.workbook.sheets.prose import paragraph
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
 
 _HEADER_ROW = 4
+_ROOM_TO_GROW = 5
 
 
 def effects(book: Book, explanation: Explanation) -> Page:
@@ -44,7 +45,16 @@ def effects(book: Book, explanation: Explanation) -> Page:
         page.write(row, at, where(COUNT(cells) > 0, IFERROR(combine(cells), "")), "strong", "amount")
 
     page.write(row + 2, 0, "Sizes and evidence", "section")
-    paragraph(page, row + 3, range(len(page.widths)), words.caveats, book.room(words.caveats, 250), "note")
+    paragraph(
+        page,
+        row + 3,
+        range(len(page.widths)),
+        words.caveats,
+        book.room(words.caveats, 150) + 90 * len(explanation.drivers),
+        "note",
+    )
     lines = Column(words.lines.frame, "Size and evidence", words.lines, "text")
     page.put(lines, row + 4, 0, "working")
+    printed = int(book.evaluation.numbers(words.count)[0]) + _ROOM_TO_GROW
+    page.print_area = (range(row + 4 + printed), range(len(page.widths)))
     return page

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hindsheet.formula.expressions import Cell, Column, Expr, Frame
+from hindsheet.formula.expressions import Cell, Column, Constant, Expr, Frame
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -36,8 +36,8 @@ class EffectWords:
     def __init__(self, book: Book, explanation: Explanation) -> None:
         self._book, self._explanation = book, explanation
         self.work = book.word_work
-        self.lines = self._stacked([*map(self._support, explanation.support), self._declared()])
-        """A sentence for each effect that there is something to say about, and then empty rows."""
+        self.lines, self.count = self._stacked([self._declared(), *map(self._support, explanation.support)])
+        """A sentence for each effect that there is something to say about, and how many those are."""
         self.caveats = self.work.cell("Notes on the effects", in_turn(*self._caveats()), "text")
 
     def _support(self, support: Support) -> Column:
@@ -73,9 +73,9 @@ class EffectWords:
         )
         return self.work.column(frame, "Events", words, "text")
 
-    def _stacked(self, lists: Sequence[Column]) -> Column:
+    def _stacked(self, lists: Sequence[Column]) -> tuple[Column, Expr]:
         """The rows that hold words, one list after another."""
-        before: Expr | int = 0
+        before: Expr = Constant(0)
         parts = []
         for words in lists:
             number = self.work.counter(words.frame, "Row")
@@ -89,14 +89,21 @@ class EffectWords:
             (line <= until, INDEX(words.all, SMALL(said, line - before) if words.frame.rows > 1 else 1))
             for until, before, words, said in parts
         ]
-        return self.work.column(frame, "Size and evidence", CASES(*cases, otherwise=""), "text")
+        return self.work.column(frame, "Size and evidence", CASES(*cases, otherwise=""), "text"), before
 
     def _caveats(self) -> list[Expr]:
         book, outlook = self._book, self._book.model.outlook
         ignores = phrase("{} is a plain yardstick, so it leaves these effects out.", outlook.method)
         own = f"Each size is against a usual {book.noun}."
+        notes = IF(self._explanation.uses_effects, own, ignores)
+        if planned := book.series.given.planned:
+            notes = IF(
+                planned.is_sum,
+                "The forecast is the sum of its parts. The effects are those of the sum's own history.",
+                notes,
+            )
         return [
-            where(outlook.chosen > 0, IF(self._explanation.uses_effects, own, ignores)),
+            where(outlook.chosen > 0, notes),
             *driver_notes(book),
         ]
 
@@ -107,7 +114,7 @@ def driver_notes(book: Book) -> list[Cell]:
     if explanation is None or not explanation.drivers:
         return []
     names = " and ".join(_name_of(each) for each in explanation.drivers)
-    known = f"The backtest was given the true {names} for its {book.noun}s."
+    known = f"The backtest was given the true values of {names} for the {book.noun}s tested."
     return [
         *(_assumption(book, each) for each in explanation.drivers),
         book.sentence("The backtest's drivers", where(book.series.test > 0, known)),
