@@ -17,7 +17,7 @@ PORTABLE = {
     "ROW", "SLOPE", "SQRT", "STDEV", "SUM", "SUMIF", "SUMPRODUCT", "SUMSQ", "TINV", "YEAR",
     "COUNTIF", "DATE", "EXP", "ISTEXT", "LN", "NOT", "PRODUCT", "ROUND", "SIGN", "SMALL", "WEEKDAY",
     "LEFT", "MMULT", "TRANSPOSE",
-    "_xlfn.FORECAST.LINEAR", "_xlfn.ISFORMULA",
+    "_xlfn.FORECAST.LINEAR", "_xlfn.ISFORMULA", "_xlfn.FORMULATEXT", "FIND", "ROWS", "COLUMNS",
 }  # fmt: skip
 
 

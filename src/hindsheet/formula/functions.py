@@ -35,6 +35,7 @@ from hindsheet.formula.values import (
     as_text,
     cell_by_cell,
     either,
+    from_scalars,
     gather,
     logical,
     select,
@@ -218,6 +219,20 @@ def INDEX_BLOCK(block: Block, row: Operand, lane: Operand) -> Expr:
         return gather(cells, (down.number - 1) * block.source.lanes + across.number)
 
     return _ranged("INDEX", behaviour)(block, row, lane)
+
+
+def ROWS(block: Block) -> Expr:
+    return _ranged("ROWS", lambda _: from_scalars([block.source.rows or 1]))(block)
+
+
+def COLUMNS(block: Block) -> Expr:
+    return _ranged("COLUMNS", lambda _: from_scalars([block.source.lanes]))(block)
+
+
+def FORMULA_HOLDS(text: str, cells: Expr) -> Expr:
+    """Only for cells of data, where it is false until someone types such a formula."""
+    formula = _cellwise("_xlfn.FORMULATEXT", lambda each: Value(np.full(each.shape, np.nan)))(cells)
+    return ISNUMBER(_cellwise("FIND", lambda _, errors: errors)(text, formula))
 
 
 def JOIN(*parts: Operand) -> Expr:

@@ -92,4 +92,5 @@ def compare(workbook: SavedBook, recalculated: SavedBook) -> Verification:
 def agree(stored: Any, fresh: Any, noise: float) -> bool:
     if isinstance(stored, int | float) and isinstance(fresh, int | float):
         return abs(stored - fresh) <= RELATIVE * max(abs(stored), abs(fresh)) + noise
-    return bool(("" if stored is None else stored) == ("" if fresh is None else fresh))
+    # Not every program marks spaces at the ends of a text as meant, and the parser then drops them.
+    return str("" if stored is None else stored).strip() == str("" if fresh is None else fresh).strip()

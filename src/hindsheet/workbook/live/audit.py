@@ -13,6 +13,7 @@ from hindsheet.formula.functions import (
     COUNT,
     IF,
     IFERROR,
+    JOIN,
     SQRT,
     SUM,
     SUMPRODUCT,
@@ -22,7 +23,8 @@ from hindsheet.model.model import Model
 from hindsheet.model.workings import NOT_AVAILABLE, Workings
 from hindsheet.reading import History
 from hindsheet.workbook.live.adjustment_checks import adjustment_checks
-from hindsheet.workbook.live.checks import Check, check, entry_checks, model_checks
+from hindsheet.workbook.live.checks import Check, check, entry_checks, model_checks, no_total_among_actuals
+from hindsheet.workbook.live.formula_guard import FormulaGuard
 from hindsheet.workbook.live.plan_checks import plan_checks
 from hindsheet.workbook.live.wiring import Wiring
 
@@ -44,12 +46,20 @@ class Audit:
             stale = "The data was edited, so the Portfolio sheets are out of date. Build this workbook again."
             self.checks.append(Check(self.snapshots.are_current, stale))
             self.checks += plan_checks(wiring, self.snapshots.same_settings)
+        else:
+            self.checks.append(no_total_among_actuals(series, history.values.shape[1], self.work))
+        self.work.steps += [
+            each.holds for each in self.checks if each.holds is not self.snapshots.are_current
+        ]
+        # Damage to a formula comes first, as it can fail any other check.
+        self.guard = FormulaGuard()
+        self.checks.insert(0, self.guard.check)
         holds = AND(*(each.holds for each in self.checks))
         self.all_pass = Cell("Checks_OK", holds, "flag", name="Checks_OK")
         empty = [] if grids else [(series.count.eq(0), "Paste your history into Forecast_Input to begin.")]
-        failures = [(each.holds.eq(False), f"✗ {each.remedy}") for each in self.checks]
+        failures = [(each.holds.eq(False), JOIN("✗ ", each.remedy)) for each in self.checks]
         status = CASES(*empty, *failures, otherwise="✓ All checks pass")
-        self.status = self.work.cell("First failing check", status, "text")
+        self.status = Cell("First failing check", status, "text")
 
 
 class Snapshots:

@@ -9,41 +9,51 @@ from hindsheet.formula.functions import (
     ABS,
     AND,
     AVERAGE,
+    COLUMNS,
     COUNT,
     COUNTA,
-    IF,
+    FORMULA_HOLDS,
     IFERROR,
     INDEX,
     INT,
-    ISFORMULA,
     ISNUMBER,
     MAX,
     OR,
+    ROWS,
     SLOPE,
 )
 from hindsheet.model.model import Model
-from hindsheet.model.series import ALL_ZERO
+from hindsheet.model.series import ALL_ZERO, Series
 from hindsheet.model.workings import AUTO, NO, NOT_AVAILABLE, YES, Workings, where, where_known
 from hindsheet.workbook.live.wiring import Wiring
+
+FEWEST_FIGURES_IN_A_SUM = 6
+"""With fewer, a sparse series could equal its own total by chance."""
 
 
 @dataclass(frozen=True)
 class Check:
     holds: Cell
-    remedy: str
+    remedy: Expr | str
 
 
-def check(claim: str, test: Expr, remedy: str) -> Check:
+def check(claim: str, test: Expr, remedy: Expr | str) -> Check:
     return Check(Cell(claim, IFERROR(test, False), "flag"), remedy)
 
 
 def entry_checks(wiring: Wiring) -> list[Check]:
     strays = reduce(add, (COUNTA(column.block) - COUNT(column.block) for column in wiring.typed))
+    if not wiring.grids:
+        # LibreOffice counts TRUE as a number, and holds it as a formula. Any edit of a grid shows anyway.
+        for column in wiring.typed:
+            strays += COUNT(
+                where(FORMULA_HOLDS("=TRUE()", column.all) + FORMULA_HOLDS("=FALSE()", column.all) > 0, 1)
+            )
     checks = [
         check(
             "Only numbers among the actuals",
             strays.eq(0),
-            "Text among the actuals is treated as a gap. Type it as a number, or clear the cell.",
+            "Text, TRUE or FALSE stands among the figures. Type a number there, or clear the cell.",
         ),
         check(
             "Nothing typed past the spare periods",
@@ -56,7 +66,35 @@ def entry_checks(wiring: Wiring) -> list[Check]:
         found = AND(*(grid.is_found for grid in wiring.grids))
         remedy = "No series has exactly that name. Pick one from the list on Summary."
         checks.append(check("The selected series is in the data", found, remedy))
+        blocks = [grid.figures.block for grid in wiring.grids]
+        checks.append(
+            check(
+                "The data has the rows and columns it was built with",
+                AND(*((ROWS(block) * COLUMNS(block)).eq(block.size) for block in blocks)),
+                "A row or column was inserted or deleted among the data, so figures are out of step. Undo "
+                "that, or update this workbook.",
+            )
+        )
     return checks
+
+
+def no_total_among_actuals(series: Series, periods_built: int, work: Workings) -> Check:
+    """AutoSum in the next empty row would pass for an actual, whether as a formula or pasted as its value."""
+    actuals = series.actual.all
+    over_ranges = where(FORMULA_HOLDS(":", actuals) * FORMULA_HOLDS("!", actuals).eq(False) > 0, 1)
+    latest = INDEX(actuals, MAX(1, series.last))
+    is_their_sum = AND(
+        series.last > periods_built,
+        COUNT(where_known(actuals, where(actuals.ne(0), 1))) > FEWEST_FIGURES_IN_A_SUM,
+        ABS(series.total - 2 * latest) <= 1e-9 * ABS(latest),
+    )
+    formulas = work.cell("Actuals that add up a range", COUNT(over_ranges), "count")
+    pasted = work.cell("The latest actual is the sum of the others", IFERROR(is_their_sum, False), "flag")
+    return check(
+        "No total among the actuals",
+        AND(formulas.eq(0), pasted.eq(False)),
+        "A total among the actuals is being forecast as if it were one of them. Clear it.",
+    )
 
 
 def model_checks(model: Model, work: Workings) -> list[Check]:
@@ -69,16 +107,7 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
     relabelled = work.cell(
         "Labels that differ from the calendar", COUNT(where(series.label.all.ne(calendar), 1)), "count"
     )
-    worked_out = [
-        c for c in (series.role, series.actual, *series.given.compared.values()) if c.formula is not None
-    ]
-    overtyped = reduce(add, (COUNT(IF(ISFORMULA(column.all), "", 1)) for column in worked_out))
     checks = [
-        check(
-            "The input table's formulas are in place",
-            work.cell("Formulas of the input table typed over", overtyped, "count").eq(0),
-            "A formula on Forecast_Input was typed over. Undo that, and type only in yellow cells.",
-        ),
         check(
             "Enough history to train on",
             OR(series.obstacle.eq(""), series.obstacle.eq(ALL_ZERO)),
@@ -123,13 +152,14 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
 
 def _settings_are_valid(model: Model) -> Expr:
     inputs = model.series.inputs
-    test, start = inputs.test_periods, inputs.fiscal_start
+    test, start, finds = inputs.test_periods, inputs.fiscal_start, inputs.find_one_offs
     return AND(
         OR(test.eq(AUTO), test.eq(model.series.test_wanted)),
         OR(inputs.metric.eq(AUTO), model.selection.metric_is_typed),
         model.outlook.choice.is_valid,
         OR(*(inputs.floor.eq(word) for word in (AUTO, YES, NO))),
         OR(*(inputs.bias_adjustment.eq(word) for word in (YES, NO))),
+        *([OR(*(finds.eq(word) for word in (YES, NO)))] if finds is not None else []),
         AND(start >= 1, start <= 12, start.eq(INT(start))),
         AND(ISNUMBER(inputs.fair), inputs.excellent <= inputs.good, inputs.good <= inputs.fair),
     )

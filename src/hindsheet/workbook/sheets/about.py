@@ -1,7 +1,7 @@
 """About: the source and its tie-out, the checks, the definitions, and what a rebuild needs to know."""
 
 from hindsheet.formula.expressions import Cell
-from hindsheet.formula.functions import IF
+from hindsheet.formula.functions import IF, IFERROR
 from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.metrics import METRICS
@@ -14,6 +14,7 @@ from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
 
 NAME = "About"
 _PROSE = range(1, 6)
+_PASSES = "Passes"
 _LONGEST_NOTE = 2500
 
 
@@ -99,14 +100,11 @@ def _tie_out(book: Book, page: Page, row: int) -> int:
 def _checks(book: Book, page: Page, top: int) -> int:
     page.write(top, 0, "Checks", "section")
     for row, check in enumerate(book.audit.checks, top + 1):
-        paragraph(page, row, range(1), check.holds.label)
-        page.put(check.holds, row, 1, "left")
-        paragraph(page, row, _PROSE[1:], IF(check.holds, "", check.remedy), len(check.remedy))
-    row = top + len(book.audit.checks) + 1
-    page.write(row, 0, book.audit.all_pass.label, "label")
-    page.put(book.audit.all_pass, row, 1, "left")
-    page.highlights.append(Highlight(page.at(top + 1, 1), row - top, 1, THIS_CELL.eq(False), "failed"))
-    return row + 2
+        page.write(row, 0, check.holds.label, span=2)
+        page.write(row, 2, IF(IFERROR(check.holds, False), _PASSES, "Fails"))
+    count = len(book.audit.checks)
+    page.highlights.append(Highlight(page.at(top + 1, 2), count, 1, THIS_CELL.ne(_PASSES), "failed"))
+    return top + count + 2
 
 
 def _glossary(book: Book) -> list[tuple[str, str]]:

@@ -14,10 +14,9 @@ from hindsheet.reading import Calendar, limits
 from hindsheet.reading.tables.numbers import is_unit, read_numbers
 from hindsheet.reading.tables.table import Column
 from hindsheet.reading.words import counted
+from hindsheet.workbook.live.checks import FEWEST_FIGURES_IN_A_SUM
 from hindsheet.xlsx.saved import SavedCell, SavedSheet
 
-FEWEST_FIGURES_IN_A_SUM = 6
-"""With fewer, a sparse series could equal its own total by chance."""
 _OTHER_SHEET = re.compile(r"\"[^\"]*\"|(?:'[^']*'|\w+)![$\w:]+")
 _RANGE = re.compile(r"\d:\$?[A-Z]|\[")
 
