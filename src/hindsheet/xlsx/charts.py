@@ -28,7 +28,7 @@ class ChartMaker:
         self._book, self._theme, self._places, self._evaluation = book, theme, places, evaluation
 
     def make(self, chart: Chart, width: int, height: int) -> Any:
-        rows = chart.rows or sum(part.frame.rows for part in chart.categories)
+        rows = chart.rows or sum(part.frame.rows for part in chart.categories) - chart.skipped
         areas = [line for line in chart.lines if line.style in _AREAS]
         others = [line for line in chart.lines if line.style not in _AREAS]
         made = self._plot({"type": "line" if chart.shape == "line" else "column"}, chart, others, rows)
@@ -50,7 +50,7 @@ class ChartMaker:
         made = self._book.add_chart(kind)
         # XlsxWriter would take a title or a name such as Sales!Q1 for a reference, and has no option not to.
         made._process_names = lambda name, name_formula: (name, name_formula)
-        top = self._places[chart.categories[0]].row
+        top = self._places[chart.categories[0]].row + chart.skipped
         categories, labels = self._range(chart.categories, top, rows)
         for line in lines:
             values, numbers = self._range(line.parts, top, rows)
@@ -66,13 +66,13 @@ class ChartMaker:
         return {"name_formula": f"={address(self._places[name])}", cache: [self._evaluation.scalar(name)]}
 
     def _range(self, parts: Sequence[Column], top: int, rows: int) -> tuple[str, list[Scalar]]:
-        cells: list[Scalar] = [None] * rows
+        cells: dict[int, Scalar] = {}
         for part in parts:
-            start = self._places[part].row - top
-            values = self._evaluation.scalars(part)[0].tolist()
-            cells[start : start + len(values)] = [cell if cell == cell else None for cell in values]
+            values = enumerate(self._evaluation.scalars(part)[0].tolist(), self._places[part].row)
+            cells |= {row: cell for row, cell in values if cell == cell}
         place = self._places[parts[0]]
-        return f"={address(Place(place.sheet, top, place.column), rows)}", cells[:rows]
+        drawn = [cells.get(row) for row in range(top, top + rows)]
+        return f"={address(Place(place.sheet, top, place.column), rows)}", drawn
 
     def _paint(self, chart: Chart, line: Line, rows: int) -> dict[str, Any]:
         colour, none = self._theme.colour(line.colour), {"none": True}

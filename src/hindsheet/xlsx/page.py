@@ -85,6 +85,8 @@ class Chart:
     y_title: str
     rows: int = 0
     """How many of the rows to draw, if not all."""
+    skipped: int = 0
+    """Rows at the top that are not drawn."""
 
 
 @dataclass
@@ -98,6 +100,8 @@ class Page:
     heights: dict[int, float] = field(default_factory=dict)
     breaks: list[int] = field(default_factory=list)
     """Rows that start a printed page."""
+    repeats_header: bool = True
+    """Whether every printed page opens with the frozen rows."""
     column_breaks: list[int] = field(default_factory=list)
     print_area: tuple[range, range] | None = None
     """Its rows and columns, if not all is printed."""

@@ -45,7 +45,7 @@ def set_up_printing(sheet: Any, page: Page) -> None:
         sheet.set_v_pagebreaks(page.column_breaks)
     if not one_wide and page.frozen[1]:
         sheet.repeat_columns(0, page.frozen[1] - 1)
-    if not one_tall:
+    if not one_tall and page.repeats_header:
         sheet.repeat_rows(0, page.frozen[0] - 1)
 
 

@@ -1,6 +1,7 @@
 """Chart_Data: the cells that the charts read, kept out of the reader's way."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -33,7 +34,7 @@ class ChartData:
         self.page = book.page(Page("Chart_Data", "workings", frozen=(_TOP, 0)), "Chart data", purpose)
         self._x_title = book.noun.title()
         self._y_title = book.labelled(in_words(book.value_heading)[:40])
-        self.history = self._history_chart()
+        self.history = self._with_close_up(self._history_chart())
         self.backtest = self._backtest_chart()
         self.errors = self._error_chart()
 
@@ -121,6 +122,19 @@ class ChartData:
             )
         description = "Line chart of recent actuals, and of the forecast with its range shaded."
         return Chart("line", "Actuals and forecast", description, labels, lines, self._x_title, self._y_title)
+
+    def _with_close_up(self, chart: Chart) -> list[Chart]:
+        """Beside a year of days, the forecast is too narrow to read."""
+        shape = self._model.series.shape
+        near = shape.horizon + shape.frequency.usual_test
+        skipped = chart.categories[0].frame.rows - near
+        if shape.calendar.frequency != "daily" or skipped < 2 * near:
+            return [chart]
+        description = "The same chart, for only the latest days and the forecast."
+        close_up = replace(
+            chart, title="The latest days and the forecast", description=description, skipped=skipped
+        )
+        return [chart, close_up]
 
     def _marks(self, period: Column) -> Iterator[tuple[str, Literal["diamonds", "triangles"], Expr]]:
         if findings := self._model.findings:

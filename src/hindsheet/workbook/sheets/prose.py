@@ -49,7 +49,7 @@ def rounded(figure: Expr, places: Expr | int) -> Expr:
 
 
 def shortened(size: Expr, places: Expr) -> Expr:
-    """Whole from 1,000 up. From 100,000, three digits and k, m or bn."""
+    """Whole from 1,000 up. From 10,000, three digits and k, m or bn."""
 
     def counted_in(power: int, suffix: str) -> Expr:
         units = size / 10**power
@@ -57,8 +57,8 @@ def shortened(size: Expr, places: Expr) -> Expr:
 
     return CASES(
         (size < 999.95, rounded(size, places)),
-        (size < 99_999.5, rounded(size, 0)),
-        (size < 999_500, JOIN(rounded(size / 1000, 0), "k")),
+        (size < 9_999.5, rounded(size, 0)),
+        (size < 999_500, counted_in(3, "k")),
         (size < 999_500_000, counted_in(6, "m")),
         otherwise=counted_in(9, "bn"),
     )

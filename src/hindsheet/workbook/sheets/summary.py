@@ -1,5 +1,6 @@
 """Summary: one printed page. The answer comes first, then what comes next, then how far to trust it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Expr, Operand
@@ -15,8 +16,9 @@ from hindsheet.xlsx.page import Chart, Page
 from hindsheet.xlsx.validations import OneOf
 
 _TILE_WIDTH, _TILES = 27, 4
-_CHART_ROWS = 20
-_LAST_ROOM = 400
+_CHART_ROWS = {1: 21, 2: 15}
+"""Of each chart, by how many there are."""
+_LAST_ROOM = 280
 """The last paragraph grows most as adjustments are typed, and no band shows under it."""
 _HOW_TO_USE = (
     "On the yellow input tab, set the first period and then paste your figures, as values, into the yellow "
@@ -30,7 +32,7 @@ class Tile(NamedTuple):
     note: Operand
 
 
-def summary(book: Book, words: Words, chart: Chart) -> Page:
+def summary(book: Book, words: Words, charts: Sequence[Chart]) -> Page:
     series = book.series
     span = phrase(
         "From {} of actuals, {}.", book.periods(series.count), book.between(series.first, series.last)
@@ -48,8 +50,9 @@ def summary(book: Book, words: Words, chart: Chart) -> Page:
     page.write(row, 0, words.answer.headline, "headline", span=_TILES)
     page.heights[row] = 46
     _place_tiles(book, page, row + 1, _tiles(book, words.answer))
-    page.charts.append((chart, page.at(row + 5, 0), _CHART_ROWS, _TILES))
-    top = row + 6 + _CHART_ROWS
+    rows = _CHART_ROWS[len(charts)]
+    page.charts += [(chart, page.at(row + 5 + at * rows, 0), rows, _TILES) for at, chart in enumerate(charts)]
+    top = row + 6 + len(charts) * rows
     page.heights[top - 1] = 6
     for row, topic in enumerate(words.topics, top):
         page.write(row, 0, topic.heading, "label")
