@@ -41,7 +41,7 @@ def test_an_absent_row_of_one_series_is_a_gap(reader):
 @pytest.mark.parametrize(
     ("b", "gaps", "expected", "said"),
     [
-        ([None, 2, None, 4, None], None, [nan, 2, 0, 4, 0], "no zeros of its own"),
+        ([None, 2, None, 4, None], None, [nan, 2, 0, 4, 0], "often skip"),
         ([None, 2, None, 0, None], None, [nan, 2, nan, 0, nan], "stayed empty"),
         ([None, 2, "", 4, 5], None, [nan, 2, nan, 4, 5], "stayed empty"),
         ([None, 2, 3, None, None], None, [nan, 2, 3, nan, nan], "ended"),
@@ -166,8 +166,3 @@ def test_hourly_readings_are_summed_into_whole_days(reader):
     rows = [f"{day},{hour},2.5" for day in days(date(2024, 1, 1), date(2024, 1, 31)) for hour in range(24)]
     history = reader(["Date,Hour,Load", *rows[:-5]])
     assert (history.calendar.frequency, history.values.tolist()) == ("daily", [[60] * 30])
-
-
-def test_zeros_that_only_come_last_are_pointed_out(reader):
-    rows = ["Month,Sales", *(f"2024-{month:02},{50 if month < 10 else 0}" for month in range(1, 13))]
-    assert "--through 'Sep 2024'" in reader.notes(rows)

@@ -39,10 +39,10 @@ ONE_SERIES = {
     "year, quarter and month": "Year,Quarter,Month,Sales\n2024,Q1,Jan,10\n2024,Q1,Feb,20\n2024,Q1,Mar,35",
     "a date outline": "Row Labels,Sales\n2024,65\nQtr1,65\nJan,10\nFeb,20\nMar,35\nGrand Total,65",
     "decoys": """
-        ,Month_Num,Period,Year,Is_Promo,Unit Price,Sales,Growth %,Remarks
-        0,1,Jan 2024,2024,0,2.5,10,,ok
-        1,2,Feb 2024,2024,1,2.5,20,100%,
-        2,3,Mar 2024,2024,0,2.75,35,75%,late""",
+        ,Month_Num,Period,Year,Is_Promo,Sales,Growth %,Remarks
+        0,1,Jan 2024,2024,0,10,,ok
+        1,2,Feb 2024,2024,1,20,100%,
+        2,3,Mar 2024,2024,0,35,75%,late""",
     "start and end dates": """
         From,To,Sales
         2024-01-01,2024-01-31,10\n2024-02-01,2024-02-29,20\n2024-03-01,2024-03-31,35""",

@@ -81,7 +81,7 @@ def test_limits_are_refused_before_the_memory_is_spent(tmp_path, monkeypatch):
         assert said in message
 
 
-@pytest.mark.parametrize(("limit", "said"), [("MAX_ROWS", "6 rows"), ("MAX_SERIES", "3 series")])
+@pytest.mark.parametrize(("limit", "said"), [("MAX_SERIES_PERIODS", "6 rows"), ("MAX_SERIES", "3 series")])
 def test_rows_and_series(reader, monkeypatch, limit, said):
     monkeypatch.setattr(limits, limit, 2)
     frame = pd.DataFrame({"unique_id": list("aabbcc"), "ds": ["2024-01", "2024-02"] * 3, "y": 5.5})

@@ -50,7 +50,7 @@ def period_starts(frequency, offset, count):
         step = 1 if frequency == "daily" else 7
         return [date(1996, 1, 1) + timedelta(step * (5 * offset + at)) for at in range(count)]
     step = {"monthly": 1, "quarterly": 3, "yearly": 12}[frequency]
-    months = [1975 * 12 + step * (offset * 3 // step // 2 + at) for at in range(count)]
+    months = [1960 * 12 + step * (offset * 3 // step // 2 + at) for at in range(count)]
     return [date(month // 12, month % 12 + 1, 1) for month in months]
 
 

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from datetime import date, datetime, timedelta
@@ -6,10 +7,14 @@ from decimal import Decimal
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
-from hindsheet.reading.sources import delimited
-from hindsheet.reading.tables import table
+import hindsheet
+from hindsheet.errors import InputError
+from hindsheet.reading import ReadOptions, read
+from hindsheet.reading.sources import splitting
 
 SALES = {"Jan 2024": 10, "Feb 2024": 20.5, "Mar 2024": 35}
 ROWS = [["Month", "Sales"], [date(2024, 1, 1), 10], [datetime(2024, 2, 1, 9), 20.5], ["Mar 2024", "35"]]
@@ -82,9 +87,9 @@ LARGE = {
 @pytest.mark.parametrize("rows", LARGE.values(), ids=LARGE)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_parser_of_large_files_agrees(reader, monkeypatch, rows, encoding):
+    monkeypatch.setattr(splitting, "SMALL_BYTES", 10**9)
     small = reader(rows, encoding)
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
-    monkeypatch.setattr(table, "_WORTH_PANDAS", 300)
+    monkeypatch.setattr(splitting, "SMALL_BYTES", 0)
     large = reader(rows, encoding)
     np.testing.assert_equal(large.values, small.values)
     assert (large.names, large.calendar, large.notes) == (small.names, small.calendar, small.notes)
@@ -92,8 +97,7 @@ def test_the_parser_of_large_files_agrees(reader, monkeypatch, rows, encoding):
 
 @pytest.mark.parametrize(("row", "said"), [("2020-05-05,lots", "Row 1102"), ("2020-05-05,1,050", "1102")])
 def test_faults_deep_in_a_large_file(reader, monkeypatch, row, said):
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
-    monkeypatch.setattr(table, "_WORTH_PANDAS", 300)
+    monkeypatch.setattr(splitting, "SMALL_BYTES", 0)
     rows = ["Date,Sales", *(f"{day},5" for day in DAYS)]
     rows.insert(1101, row)
     assert said in reader.refusal(rows)
@@ -190,16 +194,104 @@ def test_centuries_of_years_outside_the_nanosecond_range(reader, first):
     assert history.calendar.starts(1)[0] == years[0]
 
 
-@pytest.mark.parametrize("container", ["DataFrame", "large file"])
+@pytest.mark.parametrize("container", ["DataFrame", "Arrow", "polars", "objects", "large file"])
 def test_month_starts_in_utc_are_refused_from_every_container(reader, monkeypatch, container):
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
+    monkeypatch.setattr(splitting, "SMALL_BYTES", 0)
 
     def exported(zone):
         starts = pd.date_range("2024-01-01", periods=8, freq="MS", tz=zone).tz_convert("UTC")
         frame = pd.DataFrame({"ds": starts, "Sales": range(11, 19)})
-        return frame if container == "DataFrame" else frame.to_csv(index=False)
+        return {
+            "DataFrame": frame,
+            "Arrow": pa.table(frame).to_pandas(types_mapper=pd.ArrowDtype),
+            "polars": pl.from_pandas(frame),
+            "objects": frame.astype(object),
+            "large file": frame.to_csv(index=False),
+        }[container]
 
     for zone in ("Europe/Berlin", "Europe/London"):
         assert "start the next in local time" in reader.refusal(exported(zone))
     for zone in ("UTC", "America/New_York"):
         assert reader.one(exported(zone))["Jan 2024"] == 11
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_both_splitters_give_the_same_cells(monkeypatch, seed):
+    rng = random.Random(seed)
+    tidy = ["", "7", "1.5", "é", "a b", " x", '"a,b"', '""', '"say ""hi"""', '"two\nlines"', "y" * 70]
+    untidy = ['12" pipe', '"5"0', '"open', ' "a,b"', "\0"]
+
+    def cells(data, small_bytes):
+        monkeypatch.setattr(splitting, "SMALL_BYTES", small_bytes)
+        try:
+            return [column.labels.tolist() for column in splitting.split(data, ",")]
+        except InputError as error:
+            return str(error)
+
+    for _ in range(200):
+        scraps = rng.sample(tidy, 5) + rng.sample(untidy, rng.randint(0, 1))
+        rows = [",".join(rng.choices(scraps, k=rng.randint(0, 4))) for _ in range(rng.randint(1, 5))]
+        data = "\n".join(["a,b", *rows, ""]).encode()
+        assert cells(data, 0) == cells(data, len(data)), data
+
+
+@pytest.mark.parametrize("small_bytes", [0, 10**9])
+def test_late_oddities_read_alike_at_any_size(reader, monkeypatch, small_bytes):
+    monkeypatch.setattr(splitting, "SMALL_BYTES", small_bytes)
+    rows = ["Date,Sales", *(f"{day},5" for day in DAYS)]
+    assert reader([*rows[:-1], rows[-1] + ",", "Source: shop, web, phone"]).values.sum() == 6000
+    assert "Row 1201 has a stray" in reader.refusal([*rows[:-1], f'{DAYS[-1]},"5"0'])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["Sprzedaż", "Gdańsk"]),
+        ("cp1251", ["Продажи", "Москва"]),
+        ("cp932", ["売上高", "東京の店舗"]),
+        ("cp1252", ["Umsätze (€)", "Köln"]),
+    ],
+)
+def test_legacy_encodings(reader, encoding, names):
+    rows = [",".join(["Month", *names]), *(f"2024-{month:02},{month}1,7{month}" for month in (1, 2, 3, 4))]
+    assert reader(rows, encoding).names == names
+
+
+def test_an_encoding_can_be_named(tmp_path):
+    path = tmp_path / "history.csv"
+    path.write_bytes("Month,Größe\n2024-01,5\n2024-02,9\n".encode("cp850"))
+    assert read(path, ReadOptions(encoding="cp850")).names == ["Größe"]
+    for wrong in ("utf-8", "no such"):
+        with pytest.raises(InputError, match="--encoding"):
+            read(path, ReadOptions(encoding=wrong))
+
+
+def test_cells_shown_as_percentages(reader, workbook):
+    path = workbook(
+        Data=[[], [None, "Month", "On time"], *([None, month, value / 100] for month, value in SALES.items())]
+    )
+    book = openpyxl.load_workbook(path)
+    for row, shown in zip((3, 4, 5), ("0%", "0.0%", "0.00%"), strict=True):
+        book.active.cell(row, 3).number_format = shown
+    book.save(path)
+    assert (reader.one(path), reader(path).is_percentage) == (SALES, True)
+
+
+def test_frames_of_other_libraries(reader):
+    frame = pd.DataFrame({"ds": STARTS, "day": STARTS.date, "Sales": VALUES})
+    for part in (frame[["ds", "Sales"]], frame[["day", "Sales"]]):
+        assert reader.series(pl.from_pandas(part)) == {"Sales": SALES}
+        assert reader.series(pa.table(part).to_pandas(types_mapper=pd.ArrowDtype)) == {"Sales": SALES}
+
+
+def test_an_unnamed_index_of_years_and_months(reader):
+    assert reader.one(pd.Series(VALUES, [[2024] * 3, [1, 2, 3]])) == SALES
+
+
+def test_the_api_takes_an_index_of_columns_and_any_case():
+    frame = pd.DataFrame(
+        {"ds": pd.date_range("2021-01-01", periods=36, freq="MS").repeat(2), "shop": ["a", "b"] * 36}
+    )
+    frame["y"] = np.arange(72) % 11 + 40.0
+    result = hindsheet.backtest(frame, series=frame.columns[1:2], freq="Quarterly", horizon=2)
+    assert list(result.forecast["series"]) == ["a", "a", "b", "b"]

@@ -10,8 +10,9 @@ import numpy as np
 
 from hindsheet.adjustments.records import LONGEST_TEXT, MOST_ROWS, Form
 from hindsheet.errors import InputError
-from hindsheet.reading.sources.opening import open_grids, open_table
-from hindsheet.reading.tables.table import Cell, Column, Table, text_of
+from hindsheet.reading import ReadOptions
+from hindsheet.reading.sources.opening import open_sheets, open_table
+from hindsheet.reading.tables.table import RawCell, RawColumn, RawTable, text_of
 from hindsheet.reading.words import listed, plain
 
 _LARGEST_FILE = 10_000_000
@@ -20,7 +21,7 @@ _LARGEST_FILE = 10_000_000
 @dataclass(frozen=True)
 class TypedRow:
     origin: str
-    cells: dict[str, Cell]
+    cells: dict[str, RawCell]
     """By the form's headings. An empty cell is ""."""
 
     def text(self, heading: str) -> str:
@@ -47,7 +48,7 @@ def read_listing(source: object, form: Form, series_columns: Sequence[str] = ())
     elif 0 in getattr(source, "shape", ()):
         return Listing([])
     else:
-        name, table = open_table(source, None, None, [])
+        name, table = open_table(source, ReadOptions())
     columns = _by_heading(name, table, form, series_columns)
     table_rows = np.flatnonzero(np.any([column.labels.where(bool) for column in columns.values()], axis=0))
     if len(table_rows) > MOST_ROWS:
@@ -58,7 +59,7 @@ def read_listing(source: object, form: Form, series_columns: Sequence[str] = ())
     cells = {heading: _cells(column.take(table_rows)) for heading, column in columns.items()}
     rows = [
         TypedRow(
-            f"{name}, row {table.lines[row]}",
+            f"{name}, row {table.line(row)}",
             {heading: cells[heading][at] if heading in cells else "" for heading in form.headings},
         )
         for at, row in enumerate(table_rows)
@@ -69,13 +70,13 @@ def read_listing(source: object, form: Form, series_columns: Sequence[str] = ())
     return Listing(rows, table.decimal)
 
 
-def _cells(column: Column) -> list[Cell]:
+def _cells(column: RawColumn) -> list[RawCell]:
     distinct, codes = column.distinct()
     tidy = [cell if isinstance(cell, float) and cell == cell else text_of(cell) for cell in distinct]
     return [tidy[code] for code in codes.tolist()]
 
 
-def _table_in(path: Path, form: Form) -> Table:
+def _table_in(path: Path, form: Form) -> RawTable:
     """Under the first row that has the form's required headings, whatever titles stand above it."""
     size = 0
     with suppress(OSError, ValueError):  # Opening it says what is wrong.
@@ -83,26 +84,30 @@ def _table_in(path: Path, form: Form) -> Table:
     if size > _LARGEST_FILE:
         raise InputError(f"{path.name} is over the limit of {_LARGEST_FILE:,} bytes for such a list.")
     required, tables = {plain(heading) for heading in form.required}, []
-    for grid in open_grids(path):
-        rows = (at for at, row in enumerate(grid.head) if required <= {plain(text_of(cell)) for cell in row})
+    for sheet in open_sheets(path, ReadOptions(), every=True):
+        rows = (
+            at for at, row in enumerate(sheet.head()) if required <= {plain(text_of(cell)) for cell in row}
+        )
         if (header := next(rows, None)) is not None:
             columns = [
-                replace(column.as_written(), name=text_of(heading))
-                for heading, column in zip(grid.head[header], grid.columns_from(header + 1), strict=False)
+                replace(column.take(slice(header + 1, None)), name=column.text_at(header))
+                for column in sheet.columns
             ]
-            lines = np.arange(len(columns[0].codes)) + grid.first_line + header + 1
-            tables.append(Table(columns, lines, decimal=grid.decimal))
+            lines = np.arange(len(columns[0].codes))
+            tables.append(RawTable(columns, lines, sheet.first_line + header + 1, [], decimal=sheet.decimal))
     if len(tables) != 1:
         found = "has more than one sheet with" if tables else "needs"
         raise InputError(f"{path.name} {found} a row of headings such as {', '.join(form.headings)}.")
     return tables[0]
 
 
-def _by_heading(name: str, table: Table, form: Form, series_columns: Sequence[str]) -> dict[str, Column]:
+def _by_heading(
+    name: str, table: RawTable, form: Form, series_columns: Sequence[str]
+) -> dict[str, RawColumn]:
     headings = {plain(heading): heading for heading in form.headings}
     if not any(plain(column.name) == "series" for column in table.columns):
         headings = dict.fromkeys(map(plain, series_columns), "Series") | headings
-    columns: dict[str, Column] = {}
+    columns: dict[str, RawColumn] = {}
     others = []
     for column in table.columns:
         heading = headings.get(plain(column.name))

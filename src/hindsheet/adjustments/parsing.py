@@ -15,7 +15,7 @@ from hindsheet.model.methods import METHODS
 from hindsheet.model.workings import AUTO
 from hindsheet.reading import Calendar
 from hindsheet.reading.tables.numbers import is_scale, read_numbers
-from hindsheet.reading.tables.table import Column, text_of
+from hindsheet.reading.tables.table import RawColumn, text_of
 from hindsheet.reading.words import listed, plain
 
 PERCENT_RULE = "Write 10 for ten per cent: a Percent is -100 or more, and not between -1 and 1."
@@ -43,7 +43,7 @@ class RowParser:
         if not rows:
             return ()
         spans = SpanReader(rows, ("From", "To"), self._calendar)
-        column = Column.of("Amount", [row.cells["Amount"] for row in rows])
+        column = RawColumn.of("Amount", [row.cells["Amount"] for row in rows])
         amounts = read_numbers(column, listing.decimal, lambda at: f"{rows[at].origin}, Amount")
         return tuple(
             Override(

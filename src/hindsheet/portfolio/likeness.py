@@ -9,7 +9,7 @@ import re
 import numpy as np
 
 from hindsheet.reading import History
-from hindsheet.reading.words import Words, plain
+from hindsheet.reading.words import Vocabulary, plain
 
 _MOST_LEDGER_LINES = 1000
 _LEAST_BALANCE = 0.4
@@ -30,15 +30,15 @@ _COSTS = (
     "costi spese custo custos despesas uitgaven kostnader omkostninger kulut koszty koszt wydatki naklady "
     "koltseg cheltuieli gider расходы затраты 費用 成本 비용"
 )
-_EARNED, _SPENT = Words(_INCOME), Words(_COSTS)
-_MEASURE = Words(
+_EARNED, _SPENT = Vocabulary(_INCOME), Vocabulary(_COSTS)
+_MEASURE = Vocabulary(
     f"{_INCOME} {_COSTS} units unit quantity qty demand volume orders sold shipments shipped usage "
     "consumption production output visits visitors sessions views clicks users customers subscribers signups "
     "calls tickets cases passengers trips rides nights hours headcount fte count kg tonnes litres kwh mwh "
     "menge absatz stuck stuckzahl anzahl verbrauch quantite unites cantidad unidades quantita pezzi "
     "quantidade aantal afzet antal antall ilosc sztuki mnozstvi kpl adet"
 )
-_THING = Words(
+_THING = Vocabulary(
     "product products sku article part material brand store stores shop outlet branch site plant depot "
     "warehouse location region area territory zone market country state county city town customer client "
     "channel supplier vendor entity company subsidiary division team rep route meter produkt artikel filiale "
@@ -46,11 +46,11 @@ _THING = Words(
     "articulo tienda sucursal pais ciudad cliente prodotto articolo negozio regione paese produto loja "
     "regiao filial winkel regio klant vestiging butik kund sklep wojewodztwo klient tuote alue"
 )
-_LINE = Words(
+_LINE = Vocabulary(
     "account accounts acct gl ledger line lines line_item nominal konto sachkonto position posten compte "
     "poste ligne rubrique cuenta concepto partida conto voce conta rubrica rekening pozycja tili ucet"
 )
-_UNNAMED = Words("series series_id unique_id id key name item item_id")
+_UNNAMED = Vocabulary("series series_id unique_id id key name item item_id")
 _NUMBER = re.compile(r"\d+")
 
 

@@ -21,10 +21,8 @@ __all__ = ["FREQUENCIES", "Calendar", "History", "ReadOptions", "Subtotal", "Tie
 def read(source: "str | os.PathLike[str] | pd.DataFrame", options: ReadOptions) -> History:
     """Read history from a CSV file, a workbook or a DataFrame. Anything wrong with it is an InputError."""
     options.validate()
-    notes: list[str] = []
     try:
-        name, table = open_table(source, options.sheet, options.encoding, notes)
-        layout = find_layout(table, options, notes)
-        return assemble(name, layout, read_records(layout, notes), options, notes)
+        name, table = open_table(source, options)
+        return assemble(name, read_records(find_layout(table, options)), options)
     except MemoryError as error:
         raise InputError("The input does not fit in this computer's memory. Split it or trim it.") from error

@@ -55,6 +55,8 @@ class History:
     """Whether every series is a percentage, which is averaged over periods and never added up."""
     subtotals: list[Subtotal] = field(default_factory=list)
     """In the source's order. They are not among `names`."""
+    absent_is_zero: bool = False
+    """Whether a period without a row meant zero for every series, as it does among transactions."""
 
     @property
     def shown_keys(self) -> dict[str, list[str]]:

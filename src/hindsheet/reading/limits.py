@@ -14,14 +14,17 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 50_000
 MAX_SERIES = 500_000
 MAX_PERIODS = 100_000
-MAX_SERIES_PERIODS = 50_000_000
+MAX_SERIES_PERIODS = 60_000_000
+MAX_SPARSE_PLACES = 5_000_000
+"""The limit on series times periods where there are more than MAX_PLACES_PER_ROW of them to a row."""
+MAX_PLACES_PER_ROW = 20
 MAX_DRIVERS = 8
 MAX_MAGNITUDE = 1e100
 
 
-def check(count: int, limit: int, what: str) -> None:
+def check(count: int, limit: int, what: str, remedy: str = "Split it or trim it.") -> None:
     if count > limit:
-        raise InputError(f"The input has {count:,} {what}; the limit is {limit:,}. Split it or trim it.")
+        raise InputError(f"The input has {count:,} {what}; the limit is {limit:,}. {remedy}")
 
 
 def check_xlsx(path: str | os.PathLike[str]) -> None:

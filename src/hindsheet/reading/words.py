@@ -21,7 +21,7 @@ def plain(text: str) -> str:
     return " ".join(_WORD.findall(fold(_HUMP.sub(" ", text))))
 
 
-class Words:
+class Vocabulary:
     """A vocabulary. In a phrase, `_` stands for the space; `within` and `ends` see two words at most."""
 
     def __init__(self, phrases: str) -> None:
@@ -48,70 +48,84 @@ class Words:
         return " ".join(kept)
 
 
-YEAR = Words("year years yr fy yyyy jahr geschaftsjahr annee ano anno jaar ar rok exercice")
-QUARTER = Words("quarter quarters qtr quartal trimestre kwartaal kvartal")
-MONTH = Words("month months mon mo mth mm monat mois mes mese maand manad miesiac")
-WEEK = Words("week weeks wk kw woche semaine semana settimana yearweek")
-DAY = Words("day dd tag jour dia giorno dag buchungstag")
-PERIOD = Words("period periods periode periodo")
-DATE = Words("date dates dt ds datum fecha data dato time timestamp datetime yearmonth yyyymm yyyymmdd ym")
-CLOCK = Words("hour hr hh minute time stunde uhrzeit heure hora")
-FISCAL = Words("fiscal financial fy geschaftsjahr exercice")
-START = Words("start starting begin beginning commencing from")
-SIDE_DATE = Words(
+YEAR = Vocabulary("year years yr fy yyyy jahr geschaftsjahr annee ano anno jaar ar rok exercice")
+QUARTER = Vocabulary("quarter quarters qtr quartal trimestre kwartaal kvartal")
+MONTH = Vocabulary("month months mon mo mth mm monat mois mes mese maand manad miesiac")
+WEEK = Vocabulary("week weeks wk kw woche semaine semana settimana yearweek")
+DAY = Vocabulary("day dd tag jour dia giorno dag buchungstag")
+PERIOD = Vocabulary("period periods periode periodo")
+DATE = Vocabulary(
+    "date dates dt ds datum fecha data dato time timestamp datetime yearmonth yyyymm yyyymmdd ym"
+)
+CLOCK = Vocabulary("hour hr hh minute time stunde uhrzeit heure hora")
+FISCAL = Vocabulary("fiscal financial fy geschaftsjahr exercice")
+START = Vocabulary("start starting begin beginning commencing from")
+END = Vocabulary("end ending ended w_e we")
+SIDE_DATE = Vocabulary(
     "ship shipped shipping shipment due delivery delivered value valuta wertstellung post posted posting "
     "update updated modified paid payment settled settlement export exported realtime birth expiry required "
     "end to cleared launch"
 )
 
-TOTAL = Words(
+TOTAL = Vocabulary(
     "total totals grand_total subtotal sub_total totale totales totaal totalt total_general sous_total sum "
     "summe summa suma somme gesamt gesamtsumme gesamtergebnis insgesamt ergebnis zwischensumme razem overall"
 )
-ALL = Words("all alle tous todos")
 NAMES_A_TOTAL = re.compile(r"(?m)totaa?l|gesamt|summ[ae]\b|razem|合[計计]|итого|\b(?:sum|all|world)\b|^$")
 NAMES_A_RESULT = re.compile(
     r"profit|marg[ei]|\bebit|r[eé]sult|ergebnis|gewinn|rohertrag|b[eé]n[eé]fic|utilidad|lucro|winst|zysk"
     r"|\b(?:net|netto|utile|surplus|contribution|operating income|variance|difference)\b"
 )
-STATISTIC = Words("ytd average avg mean median min minimum max maximum count balance annual growth change")
+STATISTIC = Vocabulary(
+    "ytd average avg mean median min minimum max maximum count balance annual growth change"
+)
 
-ACTUAL = Words("actual actuals act ac ist reel real realise history historical")
-PLAN = Words(
+ACTUAL = Vocabulary("actual actuals act ac ist reel real realise history historical")
+PLAN = Vocabulary(
     "budget budgeted bud forecast forecasts fcst fcast fc plan planned target projected projection yhat soll "
     "prevision"
 )
-COMPARISON = Words(
+COMPARISON = Vocabulary(
     "variance var diff difference delta vs growth change yoy mom ytd cumulative running prior previous ly py "
     "last_year last_month"
 )
-MEASURE = Words(
+MEASURE = Vocabulary(
     "revenue revenues sales amount value units quantity qty demand volume turnover cost costs spend profit "
-    "income expense expenses orders actual actuals total umsatz betrag menge ventes montant ventas importe y"
+    "income expense expenses orders actual actuals total umsatz betrag menge ventes montant ventas importe y "
+    "absatz cantidad valor bedrag importo belopp kwota"
 )
-THE_VALUE = Words("y value obs_value")
-RATE = Words(
+THE_VALUE = Vocabulary("y value obs_value")
+RATE = Vocabulary(
     "price prices rate % pct percent percentage ratio discount unit_cost balance saldo preis prix precio"
 )
-EXTENDED = Words("total extended line")
-COUNTER = Words("index idx row seq sequence unnamed_0 column_1")
+EXTENDED = Vocabulary("total extended line")
+COUNTER = Vocabulary("index idx row seq sequence unnamed_0 column_1")
 
-SERIES = Words("unique_id series series_id")
-IDENTIFIER = Words("id ids key code no nr nbr sku # zip postcode ean upc ref reference")
-THING = Words(
+SERIES = Vocabulary("unique_id series series_id")
+IDENTIFIER = Vocabulary("id ids key code no nr nbr sku # zip postcode ean upc ref reference")
+THING = Vocabulary(
     "num number item product store shop dept department account customer branch site plant region center "
     "centre material line series konto artikel"
 )
-DOCUMENT = Words("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
-UNIT = Words(
+DOCUMENT = Vocabulary("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
+UNIT = Vocabulary(
     "unit units uom measure measures metric indicator indicator_name variable kpi einheit unit_of_measure"
 )
-CURRENCY = Words("currency ccy wahrung devise moneda")
-REMARK = Words("note notes comment comments remark remarks memo flag flags footnote footnotes obs_status")
-YES = Words("1 yes y true t on x ja wahr oui vrai si sim tak")
-NO = Words("0 no n false f off nein falsch non faux nao nee nej nie")
-PRICE = Words("price prices discount promo promotion preis prix precio prezzo prijs")
-TITLE = Words("title name description series")
+QUANTITY = Vocabulary("quantity qty units volume weight menge quantite cantidad aantal")
+SIDE = Vocabulary("type typ tipo art kind soort sign direction sens kennzeichen indicator")
+OUTFLOW = Vocabulary(
+    "debit dr soll af debe dare debet debito cargo out outflow withdrawal expense ausgabe ausgang "
+    "lastschrift depense gasto egreso salida uscita"
+)
+BALANCE = Vocabulary("balance saldo solde brought_forward anfangssaldo endsaldo kontostand saldovortrag")
+CURRENCY = Vocabulary("currency ccy wahrung devise moneda")
+REMARK = Vocabulary(
+    "note notes comment comments remark remarks memo flag flags footnote footnotes obs_status"
+)
+YES = Vocabulary("1 yes y true t on x ja wahr oui vrai si sim tak")
+NO = Vocabulary("0 no n false f off nein falsch non faux nao nee nej nie")
+PRICE = Vocabulary("price prices discount promo promotion preis prix precio prezzo prijs")
+TITLE = Vocabulary("title name description series")
 
 
 def names_a_period(header: str) -> bool:
@@ -125,12 +139,6 @@ def names_a_period(header: str) -> bool:
 def names_a_thing(header: str) -> bool:
     """True of `Order ID` and `Store`, but not of `Store sales`."""
     return IDENTIFIER.ends(header) or THING.ends(header) or DOCUMENT.match(header)
-
-
-def means_all(label: str) -> bool:
-    """True of `All` and `All regions`."""
-    first, _, rest = plain(label).partition(" ")
-    return ALL.match(first) and " " not in rest and not rest.startswith("other")
 
 
 def names_a_percentage(header: str) -> bool:

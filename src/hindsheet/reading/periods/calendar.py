@@ -103,6 +103,11 @@ class Calendar:
         return _SCHEMES[self.scheme].season
 
     @property
+    def periods_per_year(self) -> int:
+        """Whole weeks' worth, for days."""
+        return self.season * (52 if self.frequency == "daily" else 1)
+
+    @property
     def fiscal(self) -> bool:
         return self.scheme.startswith("fiscal")
 

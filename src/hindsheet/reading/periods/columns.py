@@ -13,7 +13,7 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.periods.spacing import evenness
 from hindsheet.reading.periods.spelling import LAST_SHORT_YEAR, ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
-from hindsheet.reading.tables.table import Column, Labels, encode, first_rows, text_of
+from hindsheet.reading.tables.table import Labels, RawColumn, by_shape, first_rows
 
 Stamps = list[Stamp | None]
 _FIGURES = re.compile(
@@ -39,9 +39,10 @@ class Periods(NamedTuple):
     labels: Labels
     stamps: Stamps
     """For each distinct text; None where it is no period."""
+    notes: list[str]
 
 
-def date_labels(column: Column) -> Labels:
+def date_labels(column: RawColumn) -> Labels:
     """The column as text, one text to a period, and spelled out where only the header says what it counts."""
     labels = _without_times(column).labels
     if words.names_a_period(column.name) and (months := _fractions_of_years(labels.texts)):
@@ -68,23 +69,20 @@ def _fractions_of_years(texts: list[str]) -> list[str] | None:
     return [f"{month // 12}-{month % 12 + 1:02}" for month in whole.tolist()]
 
 
-def _without_times(column: Column) -> Column:
+def _without_times(column: RawColumn) -> RawColumn:
     sample = column.sample.labels.texts
     if all(re.fullmatch(r"\d{5}(\.\d+)?|", text) for text in sample) and column.typed:
-        return Column(column.name, np.floor(column.cells), column.codes)
-    times = [TIME_OF_DAY.search(text) for text in sample if ":" in text]
-    if not any(times):
+        return RawColumn(column.name, np.floor(column.cells), column.codes)
+    if not any(":" in text and TIME_OF_DAY.search(text) for text in sample):
         return column
-    cells, codes = column.distinct()
-    if len({time.start() if time else 0 for time in times}) == 1 and times[0]:
-        width = times[0].start()  # slicing is several times faster than the pattern
-        cells = [
-            cell[:width] if type(cell) is str and cell[width + 3 : width + 4] == ":" else cell
-            for cell in cells
-        ]
-    distinct, places = encode(cells)
-    days = np.array([TIME_OF_DAY.sub("", text_of(cell)) for cell in distinct], object)
-    return Column(column.name, days, places[codes])
+    cells, numbers, codes = column.spelt()
+    shapes, shape_codes = by_shape(cells)
+    lengths = np.array([len(TIME_OF_DAY.sub("", shape).encode()) for shape in shapes])
+    kept = np.arange(cells.itemsize) < lengths[:, np.newaxis]
+    days = (cells.view(np.uint8).reshape(len(cells), -1) * kept[shape_codes]).view(cells.dtype).ravel()
+    if numbers is not None:
+        days = np.where(np.isnan(numbers), np.strings.decode(days).astype(object), numbers.astype(object))
+    return RawColumn(column.name, days, codes)
 
 
 def stamp_of(text: str) -> Stamp | None:
@@ -103,32 +101,29 @@ def _serial_as_date(text: str) -> str:
     return figures["whole"] or text + "0"  # 2024.1 is what a spreadsheet makes of 2024.10
 
 
-def read_periods(
-    labels: Labels, header: str, freq: str | None, place: Callable[[int], str], notes: list[str]
-) -> Periods:
+def read_periods(labels: Labels, header: str, freq: str | None, place: Callable[[int], str]) -> Periods:
     texts = [_serial_as_date(text) for text in labels.texts]
-    if any("-" in new and "-" not in old for new, old in zip(texts, labels.texts, strict=True)):
-        notes.append(f"The numbers in '{header}' were read as serial dates.")
+    serial = any("-" in new and "-" not in old for new, old in zip(texts, labels.texts, strict=True))
 
     def where(at: int) -> str:
         return f"{place(int(np.argmax(labels.codes == at)))}: '{labels.texts[at]}'"
 
-    order = _order(texts, header, freq, where, notes)
-    stamps = [parse(text, order) for text in texts]
+    order = _order(texts, header, freq, where)
+    notes = [f"The numbers in '{header}' were read as serial dates."] * serial
+    notes += [f"The dates were read {_ORDER_NAMES[order]}."] if order else []
+    stamps = [parse(text, order or "dmy") for text in texts]
     _refuse_days_without_year(stamps, labels, header)
-    return Periods(labels, _split_years(_one_century(stamps)))
+    return Periods(labels, _split_years(_one_century(stamps)), notes)
 
 
-def _order(
-    texts: list[str], header: str, freq: str | None, where: Callable[[int], str], notes: list[str]
-) -> str:
-    """Whether dates in figures put the day, the month or the year first."""
+def _order(texts: list[str], header: str, freq: str | None, where: Callable[[int], str]) -> str:
+    """Whether dates in figures put the day, the month or the year first. Empty if there are none."""
     spots = [at for at, text in enumerate(texts) if _IN_FIGURES.match(text)]
     readings = {order: [parse(texts[at], order) for at in spots] for order in ORDERS}
     fits = {order: sum(map(bool, stamps)) for order, stamps in readings.items()}
     orders = [order for order in ORDERS if fits[order] == max(fits.values())]
     if not fits[orders[0]]:
-        return orders[0]
+        return ""
     for at, stamp in zip(spots, readings[orders[0]], strict=True):
         if stamp is None and parse_any(texts[at]):
             raise InputError(
@@ -148,7 +143,6 @@ def _order(
             _break_tie({order: days[order] for order in orders}, texts[example], header, freq, where(example))
         ]
     _refuse_half_converted(texts, [stamp for stamp in readings[orders[0]] if stamp], where)
-    notes.append(f"The dates were read {_ORDER_NAMES[orders[0]]}.")
     return orders[0]
 
 

@@ -23,7 +23,7 @@ from hindsheet.reading.periods.spacing import Spacing, evenness, spacing_of, spa
 from hindsheet.reading.periods.spelling import utc_evenings
 from hindsheet.reading.tables.header import NUMBER, kind_of
 from hindsheet.reading.tables.numbers import is_missing, is_number
-from hindsheet.reading.tables.table import Codes, Column, Labels, Mask, Table, combine
+from hindsheet.reading.tables.table import Codes, Labels, Mask, RawColumn, RawTable, combine, narrow
 
 _NUMBERED = {
     "day": (words.DAY, 1, 31),
@@ -36,9 +36,9 @@ _NUMBERED = {
 
 
 class Dates(NamedTuple):
-    columns: list[Column]
+    columns: list[RawColumn]
     """The columns that were read; the last is the one that holds labels such as Total."""
-    related: list[Column]
+    related: list[RawColumn]
     """Every column of dates or parts of dates, whether read or not."""
     labels: Labels
     spacing: Spacing
@@ -46,10 +46,11 @@ class Dates(NamedTuple):
     """Each row's place in `spacing.days`, or -1."""
     other_grain: Mask
     """The rows of a period longer or shorter than the rest."""
+    notes: list[str]
 
 
 class _Candidate(NamedTuple):
-    column: Column
+    column: RawColumn
     grain: str
     whole: bool
     """Whether the cells name their year."""
@@ -61,10 +62,10 @@ class _Candidate(NamedTuple):
         return words.names_a_period(self.column.name)
 
 
-def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
+def find_dates(table: RawTable, options: ReadOptions) -> Dates:
     named = [table.find(name, "--date") for name in options.date]
-    claimed = [table.find(name, "--value") for name in [options.value] if name] + table.columns[-1:] * bool(
-        table.origins
+    claimed = (
+        [table.find(options.value, "--value")] if options.value else table.columns[-1:] * bool(table.origins)
     )
     claimed += [table.find(name, "--driver") for name in options.driver]
     found = [
@@ -79,23 +80,21 @@ def find_dates(table: Table, options: ReadOptions, notes: list[str]) -> Dates:
     columns = [candidate.column for candidate in chosen]
     header = columns[-1].name
     _refuse_months_in_utc(columns[-1])
-    labels = (
-        years_from_above(date_labels(columns[0]))
-        if len(chosen) == 1
-        else joined(columns, chosen[1].grain, notes)
+    labels, notes = (
+        joined(columns, chosen[1].grain) if chosen[1:] else (years_from_above(date_labels(columns[0])), [])
     )
-    periods = read_periods(labels, header, options.freq, lambda row: table.place(row, columns[-1]), notes)
-    if not table.origins:
-        notes.append(f"The periods are from {words.listed([column.name for column in columns])}.")
+    periods = read_periods(labels, header, options.freq, lambda row: table.place(row, columns[-1]))
+    notes += periods.notes
+    notes += [f"The periods are from {words.listed([c.name for c in columns])}."] * (not table.origins)
     related = [
         c.column
         for c in found
         if c.headed and (c.spelt or not c.whole or c.grain == "year" or _run_evenly(c.column))
     ]
-    return Dates(columns, [*columns, *related], labels, *_placed(periods, header, options.freq))
+    return Dates(columns, [*columns, *related], labels, *_placed(periods, header, options.freq), notes)
 
 
-def _refuse_months_in_utc(column: Column) -> None:
+def _refuse_months_in_utc(column: RawColumn) -> None:
     if len(evenings := utc_evenings(column.sample.labels.texts)) > 1:
         raise InputError(
             f"'{evenings[0]}' in '{column.name}' could end its month, or start the next in local time. "
@@ -103,7 +102,7 @@ def _refuse_months_in_utc(column: Column) -> None:
         )
 
 
-def _candidate(column: Column, named: bool) -> _Candidate | None:
+def _candidate(column: RawColumn, named: bool) -> _Candidate | None:
     """The column as periods or as parts of them, if most of its cells are."""
     header = column.name
     headed = named or words.names_a_period(header)
@@ -133,7 +132,7 @@ def _candidate(column: Column, named: bool) -> _Candidate | None:
     return _Candidate(column, grains[0], whole, spelt)
 
 
-def _only_amounts(column: Column) -> bool:
+def _only_amounts(column: RawColumn) -> bool:
     """A quick way past the many columns of a wide file: its first cells are numbers and cannot be periods."""
     kinds = [kind_of(text) for text in column.take(slice(4)).labels.texts]
     return kinds.count(NUMBER) >= 2 or (column.typed and NUMBER in kinds)
@@ -150,7 +149,7 @@ def _numbered_grain(header: str, cells: dict[str, int]) -> str | None:
     return None
 
 
-def _run_evenly(column: Column) -> bool:
+def _run_evenly(column: RawColumn) -> bool:
     """Amounts can look like years or serial dates, but do not fill a calendar."""
     if words.names_a_thing(column.name) and not words.names_a_period(column.name):
         return False
@@ -159,7 +158,7 @@ def _run_evenly(column: Column) -> bool:
     return len(days) >= max(3, 0.8 * len(stamps)) and evenness(days) > 0.9
 
 
-def _choose(found: list[_Candidate], table: Table) -> list[_Candidate]:
+def _choose(found: list[_Candidate], table: RawTable) -> list[_Candidate]:
     """One column of whole periods, or a column of years and the columns that divide them."""
     varying = [c for c in found if len(set(c.column.sample.labels.texts) - {""}) > 1 or c.grain == "year"]
     found = varying if any(c.whole for c in varying) else found
@@ -182,7 +181,7 @@ def _choose(found: list[_Candidate], table: Table) -> list[_Candidate]:
     return [years[0], *([parts["month"]] if finest == "day" else []), *([parts[finest]] if parts else [])]
 
 
-def _why_no_dates(table: Table, parts: list[Column]) -> str:
+def _why_no_dates(table: RawTable, parts: list[RawColumn]) -> str:
     for column in [*parts, *table.columns]:
         for text in filter(None, column.sample.labels.texts):
             if column in parts or (not is_number(text) and stamp_of(f"{text} 2024")):
@@ -218,8 +217,14 @@ def _placed(periods: Periods, header: str, freq: str | None) -> tuple[Spacing, C
     stamps, grain = one_grain(whole, freq)
     own = [stamp for stamp in stamps if stamp and stamp.grain == grain]
     thirteen = grain == "period" and any(stamp.number == 13 for stamp in own)
-    days, places = np.unique([stamp.start(thirteen) for stamp in own], return_inverse=True)
-    codes = np.full(len(stamps), -1, np.int32)
+    starts = np.array([stamp.start(thirteen) for stamp in own])
+    # A week 53 in a year of 52 would fall on the next week 1, so all before it move back to make room.
+    firsts = {stamp.start() for stamp in own if grain == "week" and stamp.number == 1}
+    extra = [s for s in set(own) if s.number == 53 and s.start() in firsts]
+    for week in extra:
+        starts -= 7 * np.array([stamp.year <= week.year for stamp in own])
+    days, places = np.unique(starts, return_inverse=True)
+    codes = narrow(np.full(len(stamps), -1), len(stamps))
     codes[[bool(stamp and stamp.grain == grain) for stamp in stamps]] = places
     other = np.array([bool(stamp) for stamp in stamps]) & (codes < 0)
     prefix = "fiscal " * any(stamp.fiscal for stamp in own)
@@ -230,4 +235,5 @@ def _placed(periods: Periods, header: str, freq: str | None) -> tuple[Spacing, C
     else:
         scheme = {"week": "weeks", "period": "fiscal thirteenths" if thirteen else "fiscal months"}
         spacing = Spacing(Calendar.containing(scheme.get(grain, f"{prefix}{grain}s"), int(days[0])), days)
+        spacing = spacing._replace(extra_weeks=sorted(int(places[own.index(week)]) for week in extra))
     return spacing, codes[periods.labels.codes], other[periods.labels.codes]

@@ -10,7 +10,7 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.periods.calendar import MONTHS
 from hindsheet.reading.periods.spelling import parse
-from hindsheet.reading.tables.table import Column, Labels, combine, fill_down, first_rows
+from hindsheet.reading.tables.table import Labels, RawColumn, combine, fill_down, first_rows
 
 
 def years_from_above(labels: Labels) -> Labels:
@@ -29,11 +29,11 @@ def years_from_above(labels: Labels) -> Labels:
 def _distinct_rows(parts: list[Labels], spell: Callable[..., str]) -> Labels:
     count, codes = combine([part.codes for part in parts])
     texts = [spell(*(part.at(row) for part in parts)) for row in first_rows(codes, count).tolist()]
-    return Column("", np.array(texts, object), codes).labels
+    return RawColumn("", np.array(texts, object), codes).labels
 
 
-def joined(columns: list[Column], grain: str, notes: list[str]) -> Labels:
-    """Year and month columns, and the like, as one text per row."""
+def joined(columns: list[RawColumn], grain: str) -> tuple[Labels, list[str]]:
+    """Year and month columns, and the like, as one text per row, and notes."""
     years, *parts = (column.labels for column in columns)
     years = years._replace(codes=years.codes[fill_down(years.where(bool))])
     fiscal = words.FISCAL.within(columns[0].name) or any(s.fiscal for s in map(parse, years.texts) if s)
@@ -47,9 +47,9 @@ def joined(columns: list[Column], grain: str, notes: list[str]) -> Labels:
             f"The rows do not show in which month the fiscal years in '{columns[0].name}' start. "
             "Sort the rows by time, or add a column of dates and name it with --date."
         )
-    if opening and opening > 1:
-        notes.append(f"Each year was read as starting in {MONTHS[opening - 1]}, and as named after its end.")
-    return _distinct_rows([years, *parts], partial(_spell, grain, fiscal, opening or 1))
+    opening = opening or 1
+    notes = [f"Each year was read as starting in {MONTHS[opening - 1]}, and as named after its end."]
+    return _distinct_rows([years, *parts], partial(_spell, grain, fiscal, opening)), notes * (opening > 1)
 
 
 def _spell(grain: str, fiscal: bool, opening: int, year_text: str, part_text: str, day: str = "") -> str:

@@ -1,11 +1,13 @@
 """Which calendar a set of dates keeps, judged from the gaps between them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hindsheet.reading.periods.calendar import Calendar, Days, first_day_of, month_of, weekday_of
 
+_MONTH = 365.2425 / 12
 _BY_MONTHS = {1: "months", 3: "quarters", 12: "years"}
 
 
@@ -18,6 +20,8 @@ class Spacing(NamedTuple):
     unsupported: str = ""
     """How far apart the dates are, where that is even but no frequency of ours."""
     note: str = ""
+    extra_weeks: Sequence[int] = ()
+    """The places in `days` of each week 53 that its year has no room for."""
 
 
 def evenness(days: Days) -> float:
@@ -31,7 +35,13 @@ def spacing_of(days: Days, starts: bool = False) -> Spacing:
     """The calendar of distinct, sorted dates. `starts` says that they begin their periods."""
     if len(days) < 2:
         return Spacing(Calendar("days", int(days[0])), days)
-    return _by_whole_weeks(days, starts) or _by_months(days) or _by_weeks(days) or _by_days(days)
+    return (
+        _by_whole_weeks(days, starts)
+        or _near_months(days)
+        or _by_months(days)
+        or _by_weeks(days)
+        or _by_days(days)
+    )
 
 
 def spacing_of_months(days: Days) -> Spacing:
@@ -51,8 +61,8 @@ def _by_whole_weeks(days: Days, starts: bool) -> Spacing | None:
     inside = days + (14 if starts else -14)
     if np.mean(gaps % 28 == 0) > 0.85 and np.median(gaps) == 28:
         return _by_four_weeks(days, int(inside[0]))
-    size = min(_BY_MONTHS, key=lambda size: abs(np.log(np.median(gaps) / (30.44 * size))))
-    counts = _counted(gaps, 30.44 * size)
+    size = min(_BY_MONTHS, key=lambda size: abs(np.log(np.median(gaps) / (_MONTH * size))))
+    counts = _counted(gaps, _MONTH * size)
     if np.mean(np.diff(counts) == 1) < 0.75 or np.any(np.diff(counts) == 0):
         return None
     nominal = first_day_of((counts + int(np.median(month_of(inside) // size - counts))) * size)
@@ -72,6 +82,20 @@ def _by_four_weeks(days: Days, inside_first: int) -> Spacing:
 
 def _counted(gaps: Days, length: float) -> Days:
     return np.concatenate([[0], np.cumsum(np.rint(gaps / length))]).astype(np.int64)
+
+
+def _near_months(days: Days) -> Spacing | None:
+    """Readings taken a few days either side of the same day each month, and so at times in the next."""
+    if len(days) < 4 or not 27 <= np.median(np.diff(days)) <= 34:
+        return None
+    turns = days / _MONTH - np.angle(np.exp(2j * np.pi * days / _MONTH).mean()) / (2 * np.pi)
+    counts = np.rint(turns).astype(np.int64)
+    months = counts + int(np.median(month_of(days) - counts))
+    if np.abs(turns - counts).max() > 0.35 or np.diff(counts).min() < 1 or (months == month_of(days)).all():
+        return None
+    return spacing_of_months(first_day_of(months))._replace(
+        note="Dates near the turn of a month were read as one a month."
+    )
 
 
 def _by_months(days: Days) -> Spacing | None:

@@ -1,7 +1,7 @@
 """What one cell says about a period. Whatever takes a whole column to decide is left to `periods`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -49,6 +49,7 @@ _LEAD_IN = re.compile(
 _RANGE = re.compile(r"(?=.*\d.*[-–/o])(.{5,24}?)(?: - | ?– ?| to |/(?=\d{4}-))(.{8,24})")
 _FISCAL_YEAR = re.compile(r"(?:fy|fiscal(?: year)?) ?'?(\d{4}|\d\d)(?!\d)(?:([/-])(\d{4}|\d\d)(?!\d))?")
 _SPLIT_YEAR = re.compile(r"(?<![\d/.-])(\d{4})[/-](\d{4}|\d\d)(?![\d/.-])")
+_FOOTNOTE = re.compile(r" ?(?:\[\w+\]|\((?:[ac-eg-z\d]|(?:prov|prel|rev|est|vorl)[a-z.]*)\)|[*†]+)$")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[^\s\-/.,'’_]")
 
 # A cell's tokens are Y (four digits), n (one or two), t (three), M (a month's name) or a marker.
@@ -124,18 +125,10 @@ def parse_any(text: str) -> Stamp | None:
     return parse(text) or parse(text, "mdy") or parse(text, "ymd")
 
 
-def on_month_edges(texts: Iterable[str]) -> bool:
-    """Whether each is a month's first midnight or, in UTC, its last evening. Then the times of day matter."""
-    return all(
-        _LAST_EVENING_IN_UTC.fullmatch(text) or "-01T00:00" in text.replace(" ", "T")
-        for text in texts
-        if text
-    )
-
-
 def utc_evenings(texts: Sequence[str]) -> list[str]:
     """East of Greenwich a month starts, in UTC, on the evening before. So does a market's month-end close."""
-    return list(filter(_LAST_EVENING_IN_UTC.fullmatch, texts)) if on_month_edges(texts) else []
+    others = [text for text in texts if text and "-01T00:00" not in text.replace(" ", "T")]
+    return others if all(map(_LAST_EVENING_IN_UTC.fullmatch, others)) else []
 
 
 def _short_range(start: str, end: str, order: str) -> Stamp | None:
@@ -168,7 +161,7 @@ def _checked(stamp: Stamp) -> Stamp | None:
 @lru_cache(maxsize=1 << 15)
 def _tokens(text: str) -> tuple[str, tuple[int, ...], bool] | None:
     """The cell's shape, its numbers, and whether it names a fiscal year."""
-    text = re.sub(r" ?\[\w+\]$", "", fold(text))  # a code or footnote, as in 2020 [YR2020]
+    text = _FOOTNOTE.sub("", fold(text))
     text, fiscal = _fiscal_year_as_figures(_LEAD_IN.sub("", TIME_OF_DAY.sub("", text)))
     if text.startswith("-"):
         return None

@@ -7,9 +7,10 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.history import Subtotal
-from hindsheet.reading.series.proof import find_restated
+from hindsheet.reading.series.placing import Placing
 from hindsheet.reading.series.records import Records
 from hindsheet.reading.series.subtotals import Parts, find_subtotals
+from hindsheet.reading.tables.proof import find_restated
 from hindsheet.reading.tables.table import Codes, Floats, first_rows
 
 
@@ -17,6 +18,7 @@ class Derived(NamedTuple):
     sums: dict[int, Parts]
     """By position in the records' names."""
     summable: bool
+    notes: list[str]
 
     def subtotals(self, names: list[str], kept: Codes) -> list[Subtotal]:
         places = {series: at for at, series in enumerate(kept.tolist())} if self.sums else {}
@@ -28,18 +30,21 @@ class Derived(NamedTuple):
         ]
 
 
-def leave_out_derived(records: Records, values: Floats, summed: float) -> Derived:
-    """`values` has a row for each of the file's own series."""
+def leave_out_derived(records: Records, placing: Placing) -> Derived:
     own, ledger = records.own, records.ledger
     if not own.labels or own.size < 2:
-        return Derived({}, True)
-    series = records.series.ravel()[first_rows(own.codes.ravel(), own.size)]
+        return Derived({}, True, [])
+    values, in_rows = placing.gather(own, ledger.values, float), own.codes.ndim == 1
+    series = (
+        np.arange(own.size)
+        if own is records.groups
+        else records.groups.codes[first_rows(own.codes, own.size)]
+    )
     rates, nothing = records.percentages[series], np.zeros(own.size, bool)
-    restated = find_restated(values, rates, nothing) if records.keys else nothing
-    found = find_subtotals(values, own.labels, ~restated & ~rates, summed)
+    restated = find_restated(values, rates, nothing) if in_rows else nothing
+    found = find_subtotals(values, own.labels, ~restated & ~rates, float(placing.lengths().max()))
     if found is None:
-        ledger.notes.append("Some series overlap others in several ways, so all are kept and none added up.")
-        return Derived({}, False)
+        return Derived({}, False, ["Some series overlap others in several ways, so none were added up."])
     totals = np.isin(np.arange(own.size), list(found))
     for chosen, reason in (
         (totals, "subtotals of other series"),
@@ -48,20 +53,19 @@ def leave_out_derived(records: Records, values: Floats, summed: float) -> Derive
         if chosen.any():
             rows = chosen[own.codes]
             ledger.leave_out(rows, reason, words.listed(np.array(own.names(), object)[chosen].tolist()))
-            for by_row in (records.compared | records.drivers).values() if records.keys else ():
+            for by_row in (records.compared | records.drivers).values() if in_rows else ():
                 by_row[rows] = np.nan
     sums: dict[int, Parts] = {}
     for row, parts in found.items():
         sums.setdefault(int(series[row]), {}).update((int(series[at]), parts[at]) for at in parts)
     alike = all(sign > 0 for parts in found.values() for sign in parts.values())
-    return Derived(
-        sums,
-        not _overlaps(records, np.abs(np.nansum(values, axis=1)) * ~(totals | restated | rates)) and alike,
-    )
+    sizes = np.abs(values.sum(axis=1, where=~np.isnan(values))) * ~(totals | restated | rates)
+    notes = _overlaps(records, sizes)
+    return Derived(sums, alike and not notes, notes)
 
 
-def _overlaps(records: Records, sizes: Floats) -> bool:
-    """Whether a series that is named like a total, and is as large as one, does not add up."""
+def _overlaps(records: Records, sizes: Floats) -> list[str]:
+    """A note on a series that is named like a total, and is as large as one, but does not add up."""
     for key in records.own.labels:
         named = key.matching(words.NAMES_A_TOTAL) & key.where(words.TOTAL.match) & (sizes > 0)
         if named.any() and sizes[named].sum() >= 0.95 * sizes[~named].sum() > 0:
@@ -71,6 +75,5 @@ def _overlaps(records: Records, sizes: Floats) -> bool:
                     f"'{name}' is named like a total but is not the sum of the other rows, so adding them "
                     "may count twice. Leave out --series to keep every series apart, or delete those rows."
                 )
-            records.ledger.notes.append(f"'{name}' is not the sum of other series, but may include them.")
-            return True
-    return False
+            return [f"'{name}' is not the sum of other series, but may include them."]
+    return []

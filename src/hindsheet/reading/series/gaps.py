@@ -1,61 +1,91 @@
-"""Which periods without a value are zero, which stay gaps, and how that is told."""
+"""Which periods without a value are zero, which stay gaps, and which values only stand for a gap."""
 
 import numpy as np
 
 from hindsheet.reading import words
-from hindsheet.reading.periods.calendar import Calendar
+from hindsheet.reading.series.placing import Placing
 from hindsheet.reading.series.records import Records
-from hindsheet.reading.tables.layout import Layout
 from hindsheet.reading.tables.table import Floats, Mask
 
-
-def gap_rule(layout: Layout, records: Records, asked: str | None) -> str:
-    """`zero` fills every gap, `absent` only those without a row, and `missing` none."""
-    if asked:
-        return asked
-    if records.percentages.all():
-        return "missing"
-    long = bool(layout.keys) and not layout.table.origins and len(records.names) > 1
-    return "absent" if layout.transactions or (long and not np.any(records.ledger.values == 0)) else "missing"
+_NINES = [999, 9999, 99999, 999999, 9999999, 99999999, 999.9, 999.99, 9999.9, 9999.99]
+_STAND_INS = np.array([*_NINES, *np.negative(_NINES), -1, -9, -99, -99.9, -99.99, -7777, -8888, -32768])
 
 
-def absent_as_zero(known: Mask, present: Mask, rule: str, transactions: bool, notes: list[str]) -> Mask:
-    if rule == "missing":
-        return np.zeros(known.shape, bool)
-    started = np.logical_or.accumulate(known, axis=1)
-    zero = started & ~(known if rule == "zero" else present)
-    reason = "as --gaps zero asks" if rule == "zero" else "as in any list of transactions"
-    if rule == "absent" and not transactions and zero.any():
-        reason = "because the file holds no zeros of its own; --gaps missing makes them gaps"
-        if not np.any(zero & _until_last(present)):
-            ended = int(zero.any(axis=1).sum())
-            notes.append(
-                f"No series skips a period, so any that stop early ({ended:,}) have ended and are not zero."
-            )
-            return np.zeros(known.shape, bool)
-    if zero.any():
-        notes.append(f"{words.counted(int(zero.sum()), 'period')} without a value counted as zero, {reason}.")
-    return np.asarray(zero)
+def stand_ins(records: Records) -> Mask:
+    """The cells such as -9999 that are nothing like the rest of their series."""
+    values, size = records.ledger.values, records.own.size
+    suspects = np.isin(values, _STAND_INS) & (not records.layout.keying.transactions)
+    series = np.broadcast_to(records.own.codes, values.shape)
+    counts = np.bincount(series[suspects], minlength=size)
+    if not counts.any():
+        return suspects
+    others, low, high = (counts > 0)[series] & ~suspects, np.full(size, np.nan), np.full(size, np.nan)
+    for start in range(0, values.shape[1], 1 << 20):
+        part = np.s_[:, start : start + (1 << 20)]
+        for bound, widen in ((low, np.fmin), (high, np.fmax)):
+            widen.at(bound, series[part][others[part]], values[part][others[part]])
+    own, at = values[suspects], series[suspects]
+    far = (np.abs(own) >= 99) & (np.abs(own) > 5 * np.fmax(high, -low)[at]) & (high > low)[at]
+    suspects[suspects] = (
+        far | ((own <= -999) & (low >= 0)[at]) | ((own < 0) & (low >= 10)[at] & (counts[at] > 1))
+    )
+    return suspects
 
 
-def _until_last(cells: Mask) -> Mask:
-    return np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
+def sparse_series(records: Records, asked: str | None) -> Mask:
+    """The series for which a period without a row means that nothing happened."""
+    layout, groups, values = records.layout, records.groups, records.ledger.values
+    if asked or layout.keying.transactions:
+        return ~records.percentages & (asked != "missing")
+    full = values.size >= groups.size * len(layout.dates.spacing.days) and records.own is groups
+    if full or not layout.keying.keys or layout.table.origins or (values == 0).any():
+        return np.zeros(groups.size, bool)
+    by_date = Placing(
+        *[layout.dates.spacing.calendar] * 2, len(layout.dates.spacing.days), layout.dates.codes, []
+    )
+    present = by_date.gather(groups, records.ledger.kept, bool)
+    rows, runs = present.sum(axis=1), (present[:, 1:] & ~present[:, :-1]).sum(axis=1) + present[:, 0]
+    small = ~by_date.gather(groups, (np.abs(values) > 10) | (values % 1 > 0), bool).any(axis=1)
+    patchy = (runs > 2) & (rows <= 0.8 * _inside(present).sum(axis=1))
+    return np.asarray((small | patchy | (rows <= 2)) & (runs > 1).any() & ~records.percentages)
 
 
-def note_gaps(values: Floats, notes: list[str]) -> None:
+def absent_as_zero(
+    values: Floats, present: Mask, sparse: Mask, records: Records, placing: Placing, asked: str | None
+) -> tuple[Mask, list[str]]:
+    """Which gaps are zeros, and notes on those that are and on those that are not."""
     known = ~np.isnan(values)
-    inside = np.logical_or.accumulate(known, axis=1) & _until_last(known)
-    if gaps := int((inside & ~known).sum()):
-        notes.append(
-            f"{words.counted(gaps, 'period')} without a value stayed empty, not zero; --gaps zero fills them."
+    zero = np.logical_or.accumulate(known, axis=1) & ~(known if asked else present) & sparse[:, np.newaxis]
+    if records.layout.keying.transactions:
+        rows = np.bincount(placing.positions + 1)[1:]
+        steady, reason = (
+            placing.calendar.frequency != "daily" and np.median(rows) >= 20,
+            "as in any list of transactions",
         )
+    else:
+        steady, reason = not sparse.all(), "in series that often skip one; --gaps missing makes them gaps"
+    if steady and not asked:  # a period that nobody reported is missing from the export
+        zero &= present.any(axis=0)
+    reason = "as --gaps zero asks" if asked else reason
+    notes = [f"{words.counted(int(zero.sum()), 'period')} without a value counted as zero, {reason}."] * bool(
+        zero.any()
+    )
+    gaps, week = _inside(known) & ~known & ~zero, placing.calendar.season
+    if placing.calendar.frequency == "daily" and not asked and gaps.any():
+        trading = (known.sum(axis=1) > gaps.sum(axis=1)) & ~records.percentages
+        for at, day in enumerate(placing.calendar.slot_names()):
+            if (
+                closed := trading & ~known[:, at::week].any(axis=1) & (gaps[:, at::week].sum(axis=1) >= 3)
+            ).any():
+                zero[closed, at::week] |= gaps[closed, at::week]
+                notes.append(f"A weekday that never has a value ({day}) counted as closed, at zero.")
+    if count := int((gaps & ~zero).sum()):
+        notes.append(f"{words.counted(count, 'period')} stayed empty, not zero; --gaps zero fills them.")
+    if early := int((known.any(axis=1) & ~(known | zero)[:, -1]).sum()):
+        notes.append(f"Series that stop early ({early:,}) have ended or are late, and are not zero.")
+    return zero, notes
 
 
-def note_closing_zeros(values: Floats, calendar: Calendar, notes: list[str]) -> None:
-    """Zeros that only come at the end may be real, or a template's months to come."""
-    active = np.flatnonzero((np.abs(values) > 0).any(axis=0))
-    if 6 <= len(active) == active[-1] + 1 < values.shape[1]:
-        last = calendar.label(int(active[-1]))
-        notes.append(
-            f"Every value after {last} is zero. If those periods are to come, pass --through '{last}'."
-        )
+def _inside(cells: Mask) -> Mask:
+    """From each row's first true cell to its last."""
+    return np.logical_or.accumulate(cells, axis=1) & np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]

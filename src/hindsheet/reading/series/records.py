@@ -8,19 +8,18 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import limits, words
 from hindsheet.reading.series.ledger import Ledger
+from hindsheet.reading.series.summaries import summary_lines
 from hindsheet.reading.tables.drivers import flag_values
 from hindsheet.reading.tables.keys import Groups, group_by
 from hindsheet.reading.tables.layout import Layout, is_actual, is_plan
 from hindsheet.reading.tables.numbers import Numbers, is_scale, read_numbers
-from hindsheet.reading.tables.roles import tells_units
-from hindsheet.reading.tables.rows import leave_out_undated, refuse_second_header, refuse_second_run
+from hindsheet.reading.tables.rows import refuse_second_header, refuse_second_run, undated_rows
 from hindsheet.reading.tables.table import (
-    Codes,
-    Column,
     Floats,
     Labels,
     Mask,
-    Table,
+    RawColumn,
+    RawTable,
     distinct_names,
     first_rows,
 )
@@ -28,84 +27,83 @@ from hindsheet.reading.tables.table import (
 
 @dataclass(frozen=True)
 class Records:
+    layout: Layout
     ledger: Ledger
-    series: Codes
-    """The series of each of the ledger's cells, broadcast against them."""
-    names: list[str]
-    keys: dict[str, list[str]]
-    compared: dict[str, Floats]
-    """The user's own forecasts, by row."""
-    summable: bool
-    unit: str
-    drivers: dict[str, Floats]
-    """By row."""
-    percentages: Mask
-    """Which series are percentages."""
+    groups: Groups
+    """The series. Their codes broadcast against the ledger's cells."""
     own: Groups
     """The series as the file tells them apart, before --series sums any."""
+    names: list[str]
+    percentages: Mask
+    """Which series are percentages."""
+    units: set[str]
+    compared: dict[str, Floats]
+    """The user's own forecasts, by row."""
+    drivers: dict[str, Floats]
+    """By row."""
+    notes: list[str]
 
 
-def read_records(layout: Layout, notes: list[str]) -> Records:
-    table, actual = layout.table, layout.values.actual
-    numbers = [_numbers(layout, column, notes) for column in actual]
-    refuse_second_header(table, layout.dates, actual, numbers)
-    if not layout.own_keys and layout.scenario is None:
-        refuse_second_run(table, layout.dates)
-    ledger = Ledger(np.array([each.values for each in numbers]), table.lines, notes)
-    leave_out_undated(table, layout.dates, layout.labels, layout.headings, ledger)
-    drivers = {column.name: _driver(layout, column, notes) for column in layout.drivers}
-    if len(actual) > 1:
-        return _column_per_series(actual, numbers, ledger, drivers)
-    return _series_in_rows(layout, numbers[0], ledger, drivers)
+def read_records(layout: Layout) -> Records:
+    table, dates, keying, actual = layout.table, layout.dates, layout.keying, layout.values.actual
+    read = {column: _numbers(layout, column) for column in actual + layout.values.compared}
+    read |= {column: _driver(layout, column) for column in layout.drivers}
+    if empty := [column.name for column in list(read)[len(actual) :] if np.isnan(read[column].values).all()]:
+        raise InputError(f"Column '{empty[0]}' holds no numbers. Leave out --compare or --driver for it.")
+    numbers = [read[column] for column in actual]
+    refuse_second_header(table, dates, actual, numbers)
+    if not keying.own_keys and layout.scenario is None:
+        refuse_second_run(table, dates)
+    ledger = Ledger(
+        np.array([own.values for own in numbers]) if actual[1:] else numbers[0].values[np.newaxis], table
+    )
+    for reason, rows in undated_rows(table, dates, layout.labels, layout.headings, ledger.filled()).items():
+        ledger.leave_out(rows, reason)
+    compared = {column.name: read[column].values for column in layout.values.compared}
+    compared |= _split_scenarios(layout, ledger)
+    if len(keying.copies):
+        copies = np.isin(np.arange(len(dates.codes)), np.flatnonzero(dates.codes >= 0)[keying.copies])
+        ledger.leave_out(copies, "rows that repeat an earlier row exactly")
+        compared = {name: np.where(copies, np.nan, own) for name, own in compared.items()}
+    if not keying.own_keys and not actual[1:]:
+        ledger.leave_out(summary_lines(layout, ledger.values[0]), "totals and balances among the rows")
+
+    if actual[1:]:
+        each = np.arange(len(actual))
+        own = groups = Groups(len(actual), each[:, np.newaxis], [Labels([c.name for c in actual], each)])
+        units = {max(column.units.texts, default="") for column in numbers}
+        percentages = np.array(["%" in column.units.texts for column in numbers])
+    else:
+        groups = _groups(layout, keying.keys)
+        own = groups if keying.own_keys is keying.keys else _groups(layout, keying.own_keys)
+        limits.check(groups.size, limits.MAX_SERIES, "series")
+        units = _units(table, actual[0], numbers[0], groups, ledger.filled())
+        percentages = np.full(groups.size, words.names_a_percentage(layout.value_name))
+        if "%" in units:
+            percentages[groups.codes[numbers[0].units.where("%".__eq__) & ledger.filled()]] = True
+    for key in groups.labels:
+        percentages |= key.where(lambda text: ("%" in text or actual[1:]) and words.names_a_percentage(text))
+    names = distinct_names(groups.names()) or [layout.value_name]
+    drivers = {column.name: read[column].values for column in layout.drivers}
+    notes = [
+        f"Column '{column.name}' {numbers.remark}." for column, numbers in read.items() if numbers.remark
+    ]
+    return Records(layout, ledger, groups, own, names, percentages, units, compared, drivers, notes)
 
 
-def _driver(layout: Layout, column: Column, notes: list[str]) -> Floats:
+def _driver(layout: Layout, column: RawColumn) -> Numbers:
     dated = layout.dates.codes >= 0
     flags = flag_values(column.take(dated))
     if flags is None:
-        values = _numbers(layout, column, notes).values
-    else:
-        values = np.full(len(dated), np.nan)
-        values[dated] = flags
-        if np.isnan(flags).any() and (flags == 1).any() and not (flags == 0).any():
-            notes.append(f"'{column.name}' is only ever ticked or empty, so its empty cells were read as 0.")
-            values[dated] = flags == 1
-    if np.isnan(values).all():
-        raise InputError(f"--driver '{column.name}' holds no numbers.")
-    return values
+        return _numbers(layout, column)
+    ticked = bool(np.isnan(flags).any() and (flags == 1).any() and not (flags == 0).any())
+    values = np.full(len(dated), np.nan)
+    values[dated] = flags == 1 if ticked else flags
+    remark = "is only ever ticked or empty, so its empty cells were read as 0" * ticked
+    return Numbers(values, column.codes[:0], Labels([], column.codes[:0]), remark)
 
 
-def _series_in_rows(layout: Layout, numbers: Numbers, ledger: Ledger, drivers: dict[str, Floats]) -> Records:
-    compared = {column.name: _forecast(layout, column, ledger.notes) for column in layout.values.compared}
-    compared |= _split_scenarios(layout, ledger)
-    groups = _groups(layout, layout.keys)
-    limits.check(groups.size, limits.MAX_SERIES, "series")
-    own = groups if layout.own_keys is layout.keys else _groups(layout, layout.own_keys)
-    if not layout.own_keys:
-        ledger.leave_out(_total_lines(layout.labels, np.nan_to_num(ledger.values[0])), "total rows")
-    units = _units(layout.table, layout.values.actual[0], numbers, groups, ledger.filled())
-    summable = bool(layout.keys) and len(units) <= 1 and not any(map(tells_units, layout.labels))
-    names = distinct_names(groups.names()) if layout.keys else [layout.value_name]
-    keys = {key.name: labels.tolist() for key, labels in zip(layout.keys, groups.labels, strict=True)}
-    unit = units[0] if len(units) == 1 else ""
-    percentages = np.full(groups.size, words.names_a_percentage(layout.value_name))
-    if "%" in units:
-        percentages[groups.codes[numbers.units.where("%".__eq__) & ledger.filled()]] = True
-    for key in groups.labels:
-        percentages |= key.where(lambda text: "%" in text and words.names_a_percentage(text))
-    return Records(
-        ledger, groups.codes[np.newaxis], names, keys, compared, summable, unit, drivers, percentages, own
-    )
-
-
-def _forecast(layout: Layout, column: Column, notes: list[str]) -> Floats:
-    values = _numbers(layout, column, notes).values
-    if np.isnan(values).all():
-        raise InputError(f"--compare '{column.name}' holds no numbers.")
-    return values
-
-
-def _numbers(layout: Layout, column: Column, notes: list[str]) -> Numbers:
+def _numbers(layout: Layout, column: RawColumn) -> Numbers:
     place = partial(layout.table.place, column=column)
     numbers = read_numbers(column, layout.table.decimal, place)
     bad = numbers.unreadable[layout.dates.codes[numbers.unreadable] >= 0]
@@ -116,8 +114,6 @@ def _numbers(layout: Layout, column: Column, notes: list[str]) -> Numbers:
             f"{place(int(bad[0]))}: '{text[:60]}' is not a number like the others{more}. "
             "Correct it or leave it empty."
         )
-    if numbers.remark:
-        notes.append(f"Column '{column.name}' {numbers.remark}.")
     return numbers
 
 
@@ -133,33 +129,7 @@ def _split_scenarios(layout: Layout, ledger: Ledger) -> dict[str, Floats]:
     return compared
 
 
-def _column_per_series(
-    columns: list[Column], numbers: list[Numbers], ledger: Ledger, drivers: dict[str, Floats]
-) -> Records:
-    names = [column.name for column in columns]
-    units = {unit for each in numbers for unit in each.units.texts if unit}
-    shared = len(units) == 1 and all(any(each.units.texts) for each in numbers)
-    percentages = np.array(
-        [
-            "%" in each.units.texts or words.names_a_percentage(name)
-            for name, each in zip(names, numbers, strict=True)
-        ]
-    )
-    return Records(
-        ledger,
-        np.arange(len(names))[:, np.newaxis],
-        names,
-        {},
-        {},
-        False,
-        units.pop() if shared else "",
-        drivers,
-        percentages,
-        Groups(len(names), np.arange(len(names))[:, np.newaxis], [Labels(names, np.arange(len(names)))]),
-    )
-
-
-def _groups(layout: Layout, keys: list[Column]) -> Groups:
+def _groups(layout: Layout, keys: list[RawColumn]) -> Groups:
     """The series of every row. Only dated rows make a series; the others are put with the first."""
     dated = layout.dates.codes >= 0
     groups = group_by(keys, layout.dates.codes[dated])
@@ -170,23 +140,11 @@ def _groups(layout: Layout, keys: list[Column]) -> Groups:
     return groups._replace(codes=codes)
 
 
-def _total_lines(labels: list[Column], values: Floats) -> Mask:
-    """Among transactions, lines called Total are totals only if they match the other lines."""
-    largest = np.array([values.argmax(), values.argmin()])  # where there are totals, one of these is one
-    for column in labels:
-        if any(map(words.TOTAL.within, column.take(largest).labels.texts)):
-            lines = column.labels.where(words.TOTAL.within)
-            once_or_twice = values[~lines].sum() * np.array([1, 2])
-            if np.isclose(values[lines].sum(), once_or_twice, rtol=1e-3).any():
-                return lines
-    return np.zeros(len(values), bool)
-
-
-def _units(table: Table, column: Column, numbers: Numbers, groups: Groups, rows: Mask) -> list[str]:
+def _units(table: RawTable, column: RawColumn, numbers: Numbers, groups: Groups, rows: Mask) -> set[str]:
     """The units that the cells carry. A series may hold only one, or its sum would mean nothing."""
     units = numbers.units
     if not any(units.texts):
-        return []
+        return set()
     spots = np.flatnonzero(rows & (units.where(bool) | any(map(is_scale, units.texts))))
     series = groups.codes[spots]
     first = spots[first_rows(series, groups.size)[series]]
@@ -195,6 +153,6 @@ def _units(table: Table, column: Column, numbers: Numbers, groups: Groups, rows:
         one, other = (column.text_at(int(at[mixed[0]])) for at in (spots, first))
         raise InputError(
             f"{table.place(int(spots[mixed[0]]), column)}: '{one}' is not in the same unit as '{other}' in "
-            f"row {table.lines[first[mixed[0]]]}. Write a series in one unit, with minus signs for negatives."
+            f"row {table.line(first[mixed[0]])}. Write a series in one unit, with minus signs for negatives."
         )
-    return [units.texts[code] for code in np.unique(units.codes[spots]).tolist()]
+    return {units.texts[code] for code in np.unique(units.codes[spots]).tolist()}

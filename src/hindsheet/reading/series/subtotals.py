@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hindsheet.reading import words
-from hindsheet.reading.series.proof import ROUGH, chance, evidence, printed_steps
+from hindsheet.reading.tables.proof import ROUGH, chance, evidence, printed_steps
 from hindsheet.reading.tables.table import Codes, Floats, Labels, Mask, combine
 
 Parts = dict[int, int]
@@ -30,17 +30,17 @@ def find_subtotals(
     """
     if np.isnan(values).all():
         return {}
-    search = _Search(values, keys, amounts, summed)
+    prover = _Prover(values, keys, amounts, summed)
     # Beside the file's order, each key is tried with the others held still.
     slices = [np.zeros(len(values), np.int32)]
     slices += [combine([k.codes for k in keys if k is not key])[1] for key in keys if len(keys) > 1]
     for _ in range(_DEEPEST):
-        if not sum(search.runs(side, own) for side in ("above", "below", "around") for own in slices):
+        if not sum(prover.runs(side, own) for side in ("above", "below", "around") for own in slices):
             break
     for own in slices:
-        search.signed(np.argsort(own, kind="stable").tolist())
-    found = {row: search.leaves({row: 1}) for row in sorted(search.found)}
-    if len(keys) == 1 and not search.named[list(found)].any():
+        prover.signed(np.argsort(own, kind="stable").tolist())
+    found = {row: prover.leaves({row: 1}) for row in sorted(prover.found)}
+    if len(keys) == 1 and not prover.named[list(found)].any():
         owners = np.full(len(values), -1)
         for row in sorted(found, key=lambda row: -len(found[row])):
             if len(set(owners[list(found[row])].tolist())) > 1:
@@ -49,7 +49,7 @@ def find_subtotals(
     return {row: parts for row, parts in found.items() if parts and set(parts.values()) <= {1, -1}}
 
 
-class _Search:
+class _Prover:
     def __init__(self, values: Floats, keys: list[Labels], amounts: Mask, summed: float) -> None:
         self.values, self.amounts, self.summed = values, amounts, summed
         self.totals = np.logical_or.reduce([key.matching(words.NAMES_A_TOTAL) for key in keys])

@@ -1,49 +1,41 @@
-"""CSV and its relatives as a grid. The csv module reads the head of the file, which is all of a small one."""
+"""CSV and its relatives as a sheet of cells."""
 
-import csv
 import re
-from itertools import islice, zip_longest
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
-from hindsheet.reading.tables.header import HEAD_ROWS, TEXT, Grid, kind_of
+from hindsheet.reading.sources.splitting import split
+from hindsheet.reading.tables.header import TEXT, RawSheet, kind_of
 from hindsheet.reading.tables.numbers import shown_decimal
-from hindsheet.reading.tables.table import Column
 
-SMALL_BYTES = 4_000_000
-"""Below this size the csv module has finished before pandas is imported."""
 SEPARATORS = "\t;|,"
 
 
-def read_delimited(path: Path, encoding: str | None, notes: list[str]) -> Grid:
+def read_delimited(path: Path, encoding: str | None) -> RawSheet:
     data = path.read_bytes()
-    line_count = data.count(b"\n") or data.count(b"\r")
-    limits.check(line_count, limits.MAX_ROWS, "rows")
     encoding = encoding or _encoding(data)
-    del data
-    if not encoding.lower().startswith("utf"):
-        notes.append(f"The text was read as {encoding}; --encoding names another encoding.")
-    separator, small = (
-        _separator(path, encoding),
-        path.stat().st_size <= SMALL_BYTES,
+    try:
+        data = data.decode(encoding).encode().removeprefix(BOM_UTF8)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"{path.name} cannot be read as {encoding}. Pass --encoding with a name such as cp1252, or "
+            "save the file as CSV UTF-8 or xlsx."
+        ) from error
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data if data.endswith(b"\n") else data + b"\n"
+    limits.check(data.count(b"\n"), limits.MAX_ROWS, "rows")
+    separator = _separator(
+        [line[:400].decode(errors="ignore") for line in data[: 1 << 23].split(b"\n", 120)[:120]]
     )
-    rows = _rows(path, encoding, separator, None if small else HEAD_ROWS)
-    width = max(map(len, rows), default=0)
-    limits.check(width, limits.MAX_COLUMNS, "columns")
-    limits.check(width * line_count, limits.MAX_SHEET_CELLS if small else limits.MAX_CELLS, "cells")
-    head = [row + [""] * (width - len(row)) for row in rows[:HEAD_ROWS]]
-
-    def columns_from(start: int) -> list[Column]:
-        if small:
-            return [
-                Column.of("", cells[1:]) for cells in zip_longest([""] * width, *rows[start:], fillvalue="")
-            ]
-        from hindsheet.reading.sources.large import large_columns
-
-        return large_columns(head, start, filepath_or_buffer=path.resolve(), sep=separator, encoding=encoding)
-
-    return Grid(head, columns_from, 1, _usual_decimal(separator, rows[:100]), separator == ",")
+    columns = split(data, separator)
+    cells = [text for column in columns[:50] for text in column.take(slice(100)).labels.tolist()]
+    notes = (
+        [] if "utf" in encoding.lower() else [f"The text was read as {encoding}; --encoding names another."]
+    )
+    return RawSheet(columns, notes, 1, _usual_decimal(separator, cells), separator == ",")
 
 
 def _encoding(data: bytes) -> str:
@@ -57,15 +49,12 @@ def _encoding(data: bytes) -> str:
         letters = near if b"\0" in near else b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", near)))
         found = chardet.detect(letters, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
         return found["encoding"] or "utf-8"
-    return "utf-8-sig"
+    return "utf-8"
 
 
-def _separator(path: Path, encoding: str) -> str:
+def _separator(lines: list[str]) -> str:
     """Dates and numbers come out whole only at the right separator, whatever titles stand above them."""
-    with path.open(encoding=encoding) as file:
-        lines = [
-            re.sub(r'"[^"]*"', lambda quoted: _unquoted(quoted[0]), line[:400]) for line in islice(file, 120)
-        ]
+    lines = [re.sub(r'"[^"]*"', lambda cell: re.sub(f'["{SEPARATORS}]', "", cell[0]), line) for line in lines]
 
     def merit(separator: str) -> float:
         rows = [line.split(separator) for line in lines if separator in line]
@@ -78,29 +67,9 @@ def _separator(path: Path, encoding: str) -> str:
     return next(separator for separator in SEPARATORS if merits[separator] >= 0.6 * max(merits.values()))
 
 
-def _unquoted(cell: str) -> str:
-    """A quoted cell without its quotes and without anything that could be taken for a separator."""
-    return re.sub(f'["{SEPARATORS}]', "", cell)
-
-
-def _rows(path: Path, encoding: str, separator: str, count: int | None) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with path.open(encoding=encoding, newline="") as file:
-        try:
-            rows.extend(
-                islice(csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True), count)
-            )
-        except csv.Error as error:
-            raise InputError(
-                f"Row {len(rows) + 1} has a stray or unclosed quote, or is not CSV ({error})."
-            ) from error
-    return rows
-
-
-def _usual_decimal(separator: str, rows: list[list[str]]) -> str | None:
+def _usual_decimal(separator: str, cells: list[str]) -> str | None:
     """What 1.234 or 1,234 means where its own column does not show: what the rest of the file suggests."""
     if separator == ",":
         return "."
-    cells = [cell.strip() for row in rows for cell in row[:50]]
     dotted_dates = any(re.match(r"\d\d?\.\d\d?\.\d\d(\d\d)?\b", cell) for cell in cells)
     return shown_decimal(cells) or ("," if dotted_dates else None if separator == ";" else ".")

@@ -1,73 +1,72 @@
-"""A spreadsheet's one sheet of history as a grid."""
+"""A spreadsheet's one sheet of history as a sheet of cells."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError, fromstring
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
-from hindsheet.reading.tables.header import HEAD_ROWS, Grid, has_table
-from hindsheet.reading.tables.table import Cell, Column, encode
+from hindsheet.reading.tables.header import HEAD_ROWS, RawSheet, has_table
+from hindsheet.reading.tables.table import RawCell, RawColumn, encode
 from hindsheet.reading.words import listed
 
 
-def read_workbook(path: Path, sheet: str | None, notes: list[str]) -> Grid:
-    with _opened(path) as book:
-        return _chosen_sheet(book, sheet, notes)
-
-
-def visible_grids(path: Path) -> list[Grid]:
-    with _opened(path) as book:
-        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        return [_grid(book, sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+def read_workbook(path: Path, wanted: str | None, every: bool, zipped: bool) -> list[RawSheet]:
+    """The sheet that is `wanted`, or else `every` visible one or the only one with history."""
+    if zipped:
+        limits.check_xlsx(path)
+        check_extent(path)
+    with _undamaged(path), path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        names = _chosen_sheets(book, wanted, every)
+        sheets = [_raw_sheet(book, name, None, _percentages(path, name) if zipped else []) for name in names]
+        if len(book.sheet_names) > 1 and not every:
+            sheets[0].notes.append(f"The sheet '{names[0]}' was read.")
+        return sheets
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[CalamineWorkbook]:
+def _undamaged(path: Path) -> Iterator[None]:
+    unpacking = BadZipFile | zlib.error | EOFError | RuntimeError | ValueError | OverflowError | ParseError
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            yield book
+        yield
     except BaseException as error:
         # A panic in the Rust parser arrives as a BaseException whose class cannot be imported.
-        if isinstance(error, CalamineError | OverflowError) or type(error).__name__ == "PanicException":
+        damage = isinstance(error, CalamineError | unpacking) or type(error).__name__ == "PanicException"
+        if damage and not isinstance(error, InputError):
             raise InputError(f"{path.name} is damaged or protected by a password ({error}).") from error
         raise
 
 
 def check_extent(path: Path) -> None:
     """Refuse a sheet with a stray cell far from the rest: the parser would allocate all between them."""
-    import zipfile
-    import zlib
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            for name in archive.namelist():
-                if re.search(r"worksheets/[^/]+\.xml$", name):
-                    with archive.open(name) as member:
-                        declared = re.findall(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', member.read(4096))
-                    if not 0 < _extent(declared) <= limits.MAX_SHEET_CELLS:  # formats alone can stretch it
-                        used = re.findall(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>', archive.read(name))
-                        limits.check(_extent(used), limits.MAX_SHEET_CELLS, "cells between a sheet's corners")
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{path.name} is damaged or protected by a password ({error}).") from error
+    with _undamaged(path), ZipFile(path) as archive:
+        for name in filter(re.compile(r"worksheets/[^/]+\.xml$").search, archive.namelist()):
+            with archive.open(name) as member:
+                declared = re.findall(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', member.read(4096))
+            if not 0 < _extent(declared) <= limits.MAX_SHEET_CELLS:  # formats alone can stretch it
+                used = re.findall(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>', archive.read(name))
+                limits.check(_extent(used), limits.MAX_SHEET_CELLS, "cells between a sheet's corners")
 
 
 def _extent(corners: list[tuple[bytes, bytes]]) -> int:
-    letters = max({column for column, _ in corners}, key=lambda column: (len(column), column), default=b"")
-    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+    width = max(map(_column_number, {column for column, _ in corners}), default=0)
     return width * max((int(row) for _, row in corners), default=0)
 
 
-def _chosen_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[str]) -> Grid:
+def _column_number(letters: bytes) -> int:
+    return int(sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))))
+
+
+def _chosen_sheets(book: CalamineWorkbook, wanted: str | None, every: bool) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if wanted is None:
@@ -77,29 +76,66 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[str]) 
     if not candidates:
         problem = "No sheet is visible" if wanted is None else f"--sheet '{wanted}' is not a sheet"
         raise InputError(f"{problem}. The sheets are {listed(names, 20)}.")
-    grids = {name: _grid(book, name) for name in candidates}
-    tables = [name for name in candidates if len(candidates) == 1 or has_table(grids[name])]
+    if every or len(candidates) == 1:
+        return candidates
+    tables = [name for name in candidates if has_table(_raw_sheet(book, name, HEAD_ROWS, []))]
     if len(tables) != 1:
         problem = "Several sheets hold dated numbers" if tables else "No sheet clearly holds dated numbers"
         raise InputError(f"{problem}: {listed(tables or candidates, 20)}. Name one with --sheet.")
-    if len(names) > 1:
-        notes.append(f"The sheet '{tables[0]}' was read.")
-    return grids[tables[0]]
+    return tables
 
 
-def _grid(book: CalamineWorkbook, name: str) -> Grid:
+def _percentages(path: Path, sheet: str) -> list[tuple[bytes, bytes]]:
+    """The column and row of each cell that is shown as a percentage. The parser does not report formats."""
+    with ZipFile(path) as archive:
+        parts = ["xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"]
+        if not set(parts) <= set(archive.namelist()):
+            return []
+        styles, book, links = (fromstring(archive.read(part)) for part in parts)
+        codes = {own.get("numFmtId"): own.get("formatCode", "") for own in styles.iterfind("*/{*}numFmt")}
+        formats = {"9", "10"} | {
+            key for key, code in codes.items() if "%" in re.sub(r'".*?"|[\\_].', "", code)
+        }
+        used = [
+            at for at, own in enumerate(styles.iterfind("{*}cellXfs/*")) if own.get("numFmtId") in formats
+        ]
+        ids = [
+            value
+            for own in book.iterfind("{*}sheets/*")
+            if own.get("name") == sheet
+            for key, value in own.items()
+            if key.endswith("}id")
+        ]
+        names = [
+            "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links if link.get("Id") in ids
+        ]
+        cell = rf'<c r="([A-Z]+)(\d+)"[^>]*? s="(?:{"|".join(map(str, used))})"[^>/]*>'.encode()
+        return (
+            re.findall(cell, archive.read(names[0])) if used and set(names) & set(archive.namelist()) else []
+        )
+
+
+def _raw_sheet(
+    book: CalamineWorkbook, name: str, count: int | None, percentages: list[tuple[bytes, bytes]]
+) -> RawSheet:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    head = [[_cell(cell) for cell in row] for row in sheet.to_python(nrows=HEAD_ROWS)]
-    return Grid(head, partial(_columns, sheet), (sheet.start or (0, 0))[0] + 1)
-
-
-def _columns(sheet: Any, start: int) -> list[Column]:
-    rows = np.array(sheet.to_python(), object)[start:]
+    rows, (top, left) = np.array(sheet.to_python(nrows=count), object), sheet.start or (0, 0)
+    for column, row in percentages:
+        spot = int(row) - 1 - top, _column_number(column) - 1 - left
+        if all(0 <= at < size for at, size in zip(spot, rows.shape, strict=False)) and type(rows[spot]) in (
+            int,
+            float,
+        ):
+            rows[spot] = f"{100 * rows[spot]:.10f}%"
     encoded = [encode(cells.tolist()) for cells in rows.T]
-    return [Column("", np.array([_cell(cell) for cell in cells], object), codes) for cells, codes in encoded]
+    return RawSheet(
+        [RawColumn("", np.array([*map(_cell, cells)], object), codes) for cells, codes in encoded],
+        [],
+        top + 1,
+    )
 
 
-def _cell(value: Any) -> Cell:
+def _cell(value: Any) -> RawCell:
     if isinstance(value, float | str):
         return value
     if isinstance(value, date):

@@ -10,6 +10,7 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.options import ReadOptions
+from hindsheet.reading.periods.spelling import parse_any
 from hindsheet.reading.tables.header import (
     BLANK,
     EITHER,
@@ -18,16 +19,17 @@ from hindsheet.reading.tables.header import (
     TEXT,
     holds_periods,
     kind_of,
+    second_table,
     split_scenario,
     spread_right,
 )
-from hindsheet.reading.tables.numbers import is_number
-from hindsheet.reading.tables.roles import Kind, is_identifier, kind_of_column, may_be_id, number_cells
-from hindsheet.reading.tables.rows import fill_outline, second_table, section_column
-from hindsheet.reading.tables.table import Column, Labels, Mask, Table, combine, distinct_names
+from hindsheet.reading.tables.numbers import is_number, number_cells
+from hindsheet.reading.tables.roles import Kind, is_identifier, kind_of_column, may_be_id
+from hindsheet.reading.tables.rows import fill_outline, section_column
+from hindsheet.reading.tables.table import Labels, Mask, RawColumn, RawTable, combine, distinct_names
 
 
-def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
+def melt(table: RawTable, options: ReadOptions) -> RawTable:
     """The label columns, a column for each header row, and last the values."""
     if options.value is not None:
         raise InputError(
@@ -41,43 +43,58 @@ def melt(table: Table, options: ReadOptions, notes: list[str]) -> Table:
     _refuse_misspelt(table, spots)
     _refuse_second_table(table, spots, filled)
     _refuse_repeats(levels)
-    notes.append(f"The periods run across the columns, from '{periods[0].name}' to '{periods[-1].name}'.")
-    labels = _row_labels(table, spots, filled, notes)
+    labels = _row_labels(table, spots, filled)
+    notes = [f"The periods run across the columns, from '{periods[0].name}' to '{periods[-1].name}'."]
+    others = {
+        column.name: column.take(filled)
+        for column in sorted(set(table.columns) - set(periods), key=table.columns.index)
+    }
+    if unused := [
+        name for name, c in others.items() if not _is_label(c) and kind_of_column(c) is Kind.NUMBERS
+    ]:
+        notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
+    if labels and (empty := int((~filled & labels[-1].labels.where(bool)).sum())):
+        notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
 
     rows = np.flatnonzero(filled)
     down, along = np.repeat(rows, len(spots)), np.tile(np.arange(len(spots), dtype=np.int32), len(rows))
     columns = [
         replace(column.take(down), name="Item" if column.nameless else column.name) for column in labels
     ]
-    columns += [Column.of(name, texts).take(along) for name, texts in levels.items()]
+    columns += [RawColumn.of(name, texts).take(along) for name, texts in levels.items()]
     columns.append(_stacked([column.take(rows) for column in periods]))
     names = distinct_names(column.name for column in reversed(columns))[::-1]
     columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
     origins = Labels([column.name for column in periods], along)
-    return Table(columns, table.lines[down], [], table.decimal, origins)
+    return replace(
+        table,
+        columns=columns,
+        lines=table.lines[down],
+        headers=[],
+        origins=origins,
+        notes=table.notes + notes,
+    )
 
 
-def _row_labels(table: Table, spots: list[int], filled: Mask, notes: list[str]) -> list[Column]:
+def _row_labels(table: RawTable, spots: list[int], filled: Mask) -> list[RawColumn]:
     """The columns that name the rows. Nameless ones among the periods hold only status marks."""
     left = table.columns[: spots[0]]
     right = [table.columns[at] for at in sorted(set(range(spots[0], len(table.columns))) - set(spots))]
     labels = [column for column in left if _is_label(column.take(filled))]
     labels += [c for c in right if not c.nameless and kind_of_column(c.take(filled)) is Kind.TEXT]
-    unused = [
-        c.name for c in left + right if c not in labels and kind_of_column(c.take(filled)) is Kind.NUMBERS
-    ]
-    if unused:
-        notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
     if not labels:
         return labels
-    if empty := int((~filled & labels[0].labels.where(bool)).sum()):
-        notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
-    labels = fill_outline(labels[:-1], [labels[-1].labels.codes], filled, notes) + labels[-1:]
-    if combine([column.labels.codes[filled] for column in labels])[0] < filled.sum():
-        # Rows that repeat, as Tea does under North and under South, are told apart by their headings.
-        for column in left:
-            if (headings := ~filled & column.labels.where(bool)).any():
-                return [section_column(column, headings), *labels]
+    labels = fill_outline(labels[:-1], [labels[-1].labels.codes], filled) + labels[-1:]
+    codes = [column.labels.codes[filled] for column in labels]
+    if (most := combine(codes)[0]) == filled.sum():
+        return labels
+    # Rows that repeat, as Tea does under North and under South, are told apart by their headings.
+    # A heading has one label and no more: a row of withheld figures has marks, or a code and a name.
+    written = sum(column.labels.where(bool) for column in [*left, *(table.columns[at] for at in spots[:3])])
+    for column in left:
+        section = section_column(column, ~filled & (written == 1) & column.labels.where(bool))
+        if combine([section.labels.codes[filled], *codes])[0] > most:
+            return [section, *labels]
     return labels
 
 
@@ -90,11 +107,12 @@ def _refuse_repeats(levels: dict[str, list[str]]) -> None:
         )
 
 
-def _levels(table: Table) -> tuple[dict[str, list[str]], list[int]]:
+def _levels(table: RawTable) -> tuple[dict[str, list[str]], list[int]]:
     """What each header row says over each column of a period, and which columns those are."""
     rows = [*table.headers]
     own = max((at for at, row in enumerate(rows) if holds_periods(row)), default=0)
     rows[own], scenarios = map(list, zip(*map(split_scenario, rows[own]), strict=True))
+    rows[own] = _without_marks(rows[own])
     if any(scenarios):
         rows.append([scenario or "Actual" for scenario in scenarios])
     beneath = [any(stack) for stack in zip(*rows[own:], strict=True)]
@@ -115,11 +133,29 @@ def _levels(table: Table) -> tuple[dict[str, list[str]], list[int]]:
     return levels, spots
 
 
+def _without_marks(headings: list[str]) -> list[str]:
+    """`Aug 2021 flash` is August, if it has a place of its own among the months."""
+    stamps = [parse_any(text) if kind_of(text) > NUMBER else None for text in headings]
+    bare = list(headings)
+    for at, text in enumerate(headings[1:], 1):
+        period = re.sub(r"(?<=\d) ?\(?[^\W\d]+\.?\)?$", "", text)
+        if (
+            kind_of(text) == TEXT
+            and (before := stamps[at - 1])
+            and (own := parse_any(period))
+            and not _is_summary(text)
+        ):
+            stamps[at], bare[at] = (
+                (own, period) if own.grain == before.grain and own not in stamps else (None, text)
+            )
+    return bare
+
+
 def _is_summary(text: str) -> bool:
-    return words.TOTAL.within(text) or words.STATISTIC.match(text)
+    return words.TOTAL.within(text) or words.STATISTIC.ends(text)
 
 
-def _refuse_misspelt(table: Table, spots: list[int]) -> None:
+def _refuse_misspelt(table: RawTable, spots: list[int]) -> None:
     for at in sorted(set(range(spots[0], spots[-1])) - set(spots)):
         column = table.columns[at]
         heading = " ".join(row[at] for row in table.headers).strip()
@@ -136,7 +172,7 @@ def _refuse_misspelt(table: Table, spots: list[int]) -> None:
             )
 
 
-def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
+def _refuse_second_table(table: RawTable, spots: list[int], filled: Mask) -> None:
     """Another header further down would put its numbers under the wrong periods."""
     corner, columns = table.columns[0], [table.columns[at] for at in spots[:3]]
     suspects = corner.labels.where(lambda text: text in ("", corner.name)) & filled
@@ -145,23 +181,24 @@ def _refuse_second_table(table: Table, spots: list[int], filled: Mask) -> None:
     for row in np.flatnonzero(suspects)[:50].tolist():
         texts = [column.text_at(row) for column in columns]
         if holds_periods(texts) and filled[row + 1 :].any():
-            raise second_table(int(table.lines[row]))
+            raise second_table(table.line(row))
 
 
-def _is_label(column: Column) -> bool:
+def _is_label(column: RawColumn) -> bool:
     """Text, or whole numbers such as ids and years."""
     kind = kind_of_column(column)
     if kind is not Kind.NUMBERS:
         return kind is Kind.TEXT
-    summary = _is_summary(column.name) or words.STATISTIC.within(column.name)
-    return is_identifier(column, periods_repeat=False) or (may_be_id(column) and not summary)
+    return is_identifier(column, periods_repeat=False) or (may_be_id(column) and not _is_summary(column.name))
 
 
-def _stacked(columns: list[Column]) -> Column:
+def _stacked(columns: list[RawColumn]) -> RawColumn:
     """The columns' cells, read row by row."""
-    if all(column.typed for column in columns):
-        numbers = np.column_stack([column.cells[column.codes] for column in columns]).ravel()
-        return Column("Value", numbers, np.arange(len(numbers), dtype=np.int32))
+    if {column.cells.dtype.kind for column in columns} in ({"f"}, {"S"}):
+        stacked = np.column_stack([column.cells[column.codes] for column in columns]).ravel()
+        return RawColumn("Value", stacked, np.arange(len(stacked), dtype=np.int32))
     cells, codes = zip(*(column.distinct() for column in columns), strict=True)
     offsets = np.cumsum([0, *map(len, cells[:-1])])
-    return Column("Value", np.array(list(chain(*cells)), object), (np.column_stack(codes) + offsets).ravel())
+    return RawColumn(
+        "Value", np.array(list(chain(*cells)), object), (np.column_stack(codes) + offsets).ravel()
+    )

@@ -4,10 +4,10 @@ import numpy as np
 
 from hindsheet.reading import words
 from hindsheet.reading.tables.numbers import is_missing
-from hindsheet.reading.tables.table import Column, Floats
+from hindsheet.reading.tables.table import Floats, RawColumn
 
 
-def flag_values(column: Column) -> Floats | None:
+def flag_values(column: RawColumn) -> Floats | None:
     """A column of yes and no as 1 and 0, with NaN where it is empty. None for any other column."""
     if column.typed:
         numbers: Floats = column.cells[column.codes]
@@ -25,7 +25,7 @@ def _flag(text: str) -> float | None:
     return np.nan if is_missing(text) else None
 
 
-def suggest_drivers(columns: list[Column]) -> list[str]:
+def suggest_drivers(columns: list[RawColumn]) -> list[str]:
     """A note on the columns that look like drivers: flags and prices that vary."""
     likely = [
         column.name

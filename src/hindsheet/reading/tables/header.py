@@ -1,7 +1,7 @@
-"""Find the table in a grid of cells: where its data starts, and which rows name its columns."""
+"""Find the table in a sheet of cells: where its data starts, and which rows name its columns."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -11,8 +11,8 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.periods.spelling import parse_any
-from hindsheet.reading.tables.numbers import is_missing, is_number
-from hindsheet.reading.tables.table import Cell, Column, Table, distinct_names, placeholder, text_of
+from hindsheet.reading.tables.numbers import is_missing, is_number, number_cells
+from hindsheet.reading.tables.table import RawCell, RawColumn, RawTable, distinct_names, placeholder, text_of
 
 HEAD_ROWS = 500
 """How far down a file the table may start."""
@@ -26,14 +26,15 @@ _SCENARIOS = {"A": "Actual", "B": "Budget", "E": "Forecast", "F": "Forecast", "P
 
 
 @dataclass(frozen=True)
-class Grid:
-    head: Sequence[Sequence[Cell]]
-    """The first rows, all of one length."""
-    columns_from: Callable[[int], list[Column]]
-    """Every column, from a row of the head to the end of the file."""
+class RawSheet:
+    columns: list[RawColumn]
+    notes: list[str]
     first_line: int = 1
     decimal: str | None = "."
     comma_separated: bool = False
+
+    def head(self) -> list[tuple[RawCell | bytes, ...]]:
+        return list(zip(*(own.cells[own.codes[:HEAD_ROWS]].tolist() for own in self.columns), strict=True))
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +50,7 @@ def kind_of(text: str) -> int:
 
 def split_scenario(text: str) -> tuple[str, str]:
     """`2025F` and `Jan-24 Budget` each name a period and a scenario."""
-    if kind_of(text) in (TEXT, NUMBER):
+    if kind_of(text) in (TEXT, NUMBER) or text.endswith("(E)"):
         splits = [(text[: found.start()], _SCENARIOS[found[1]]) for found in _SCENARIO_LETTER.finditer(text)]
         splits += [
             (text.replace(word, "").strip(" -_()/"), word)
@@ -95,15 +96,15 @@ def _in_step(figures: list[str]) -> bool:
     return any(steps) and steps <= usual | {0} and (len(figures) >= 3 or len(figures[0]) == 4)
 
 
-def has_table(grid: Grid) -> bool:
-    return _find_start(_Head(grid)) is not None
+def has_table(raw: RawSheet) -> bool:
+    return _find_start(_Head(raw)) is not None
 
 
-def find_table(grid: Grid, notes: list[str]) -> Table:
-    head = _Head(grid)
+def find_table(raw: RawSheet) -> RawTable:
+    head = _Head(raw)
     if not head.rows:
         raise InputError("The file is empty.")
-    start = _find_start(head) or _any_numbers(head)
+    start = _find_start(head) or _last_resort(head, raw.first_line)
     if start is None:
         raise InputError(
             "The file has no rows of numbers under a header. A text file needs commas, semicolons or tabs "
@@ -118,25 +119,32 @@ def find_table(grid: Grid, notes: list[str]) -> Table:
     else:
         header = _header_above(head, first, date_column)
         header_rows, headers = [first if header is None else header], []
-        names = [""] * len(grid.head[0]) if header is None else _names(head, header)
-        body = head.rows[first] if header is None else head.rows[header] + 1
-    if header_rows[0]:
-        notes.append(f"The table starts at row {head.rows[header_rows[0]] + grid.first_line}.")
-    columns = grid.columns_from(body)
-    lines = np.arange(len(columns[0].codes), dtype=np.int32) + body + grid.first_line
-    if grid.comma_separated:
-        _refuse_overflow(names, columns, body + grid.first_line)
+        names = [""] * len(raw.columns) if header is None else _names(head, header)
+        # Units and other metadata may stand between the header and the figures.
+        between = range(first if header is None else header + 1, first)
+        about = [
+            row
+            for row in between
+            if any(head.kinds(row)[at] in (TEXT, PERIOD) for at in head.numbers(first) - {date_column})
+        ]
+        body = head.rows[first] if header is None else head.rows[max([header, *about])] + 1
+    notes = [f"The table starts at row {head.rows[header_rows[0]] + raw.first_line}."] * bool(header_rows[0])
+    columns = [column.take(slice(body, None)) for column in raw.columns]
+    lines = np.arange(len(columns[0].codes), dtype=np.int32)
+    if raw.comma_separated:
+        _refuse_overflow(names, columns, body + raw.first_line)
     names = distinct_names(name or placeholder(at) for at, name in enumerate(names))
     named = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
-    return Table(named, lines, headers, grid.decimal)
+    return RawTable(named, lines, body + raw.first_line, raw.notes + notes, headers, raw.decimal)
 
 
 class _Head:
     """The head's rows that are not blank, classified only as far as the search goes."""
 
-    def __init__(self, grid: Grid) -> None:
-        self.rows = [at for at, row in enumerate(grid.head) if any(map(text_of, row))]
-        self.texts = lru_cache(None)(lambda row: [text_of(cell) for cell in grid.head[self.rows[row]]])
+    def __init__(self, raw: RawSheet) -> None:
+        cells = raw.head()
+        self.rows = [at for at, row in enumerate(cells) if any(map(text_of, row))]
+        self.texts = lru_cache(None)(lambda row: [text_of(cell) for cell in cells[self.rows[row]]])
         self.kinds = lru_cache(None)(lambda row: [kind_of(text) for text in self.texts(row)])
 
     def numbers(self, row: int) -> set[int]:
@@ -181,12 +189,31 @@ def _is_period_header(head: _Head, row: int) -> bool:
     dates = {at for at in head.periods(row) if _is_full_date(head.texts(row)[at])}
     if any(_is_full_date(head.texts(later)[at]) for later in head.below(row, 1) for at in dates):
         return False
-    return any(head.numbers(later) for later in head.below(row, 50))
+    # Each column's first date, in a block of metadata: the real dates then run down the side.
+    side = [_is_full_date(head.texts(later)[0]) for later in head.below(row, 12)]
+    return (side[:1] == [True] or sum(side) < 3) and any(head.numbers(later) for later in head.below(row, 50))
 
 
-def _any_numbers(head: _Head) -> tuple[int, int] | None:
-    """A start for a table without dates, so that the message about them can name its columns."""
-    return next(((row, 0) for row in range(1, len(head.rows)) if head.numbers(row)), None)
+def _last_resort(head: _Head, first_line: int) -> tuple[int, int | None] | None:
+    """A table of one row or one period; or one without dates, so that the message can name its columns."""
+    figures = [row for row in range(1, len(head.rows)) if head.numbers(row)]
+    if not figures:
+        return None
+    for row, below in pairwise(figures):
+        if head.rows[below] - head.rows[row] > 2 and {TEXT} == {
+            head.kinds(below - 1)[at] for at in head.numbers(below)
+        }:
+            raise second_table(head.rows[below - 1] + first_line)
+    first = figures[0]
+    across = PERIOD not in head.kinds(first) and head.numbers(first) & head.periods(first - 1)
+    return (first - 1, None) if across else (first, 0)
+
+
+def second_table(line: int) -> InputError:
+    return InputError(
+        f"Several tables are stacked in this file: a second table starts at row {line}. Give each its own "
+        "file or sheet (--sheet), or join them with a column that names each series (--series)."
+    )
 
 
 def _rows_around_periods(head: _Head, row: int) -> list[int]:
@@ -223,8 +250,13 @@ def _merit(head: _Head, row: int, first: int, date_column: int) -> tuple[int, ..
         return ()
     if head.numbers(row) & head.numbers(first) and not (row == first - 1 and (names_date or not row)):
         return ()
-    count = sum(kinds[at] != PERIOD or row == first - 1 == 0 for at in named) + (not label and row == 0)
-    return count, names_date or words.TITLE.match(label), len({texts[at] for at in named}) == len(named)
+    corner = not label and row == 0
+    count = sum(kinds[at] != PERIOD or row == first - 1 == 0 for at in named) + corner
+    return (
+        count,
+        names_date or corner or words.TITLE.match(label),
+        len({texts[at] for at in named}) == len(named),
+    )
 
 
 def _is_name(text: str) -> bool:
@@ -254,13 +286,15 @@ def spread_right(row: Sequence[str]) -> list[str]:
     return spread
 
 
-def _refuse_overflow(names: list[str], columns: list[Column], first_line: int) -> None:
+def _refuse_overflow(names: list[str], columns: list[RawColumn], first_line: int) -> None:
     """A row longer than the header, with figures on both sides of a comma, has had a number split."""
     width = max((at + 1 for at, name in enumerate(names) if name), default=len(names))
     if not 1 < width < len(names):
         return
     for row in np.flatnonzero(columns[width].labels.where(bool))[:50].tolist():
         cells = [column.text_at(row) for column in columns[: width + 1]]
+        if all(kind_of(text) == TEXT for text in cells) and number_cells(columns[width])[row:].any():
+            raise second_table(first_line + row)
         if any(
             is_number(one) and re.match(r"\d", other) and is_number(f"{one},{other}")
             for one, other in pairwise(cells)

@@ -1,6 +1,7 @@
 """Which label columns tell the series apart, or whether the rows are transactions."""
 
 import unicodedata
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -9,20 +10,21 @@ import numpy as np
 from hindsheet.reading import words
 from hindsheet.reading.periods.dates import Dates
 from hindsheet.reading.periods.spacing import Spacing
-from hindsheet.reading.tables.roles import tells_units
-from hindsheet.reading.tables.table import Codes, Column, Labels, Mask, combine, encode, first_rows
+from hindsheet.reading.tables.table import Codes, Labels, Mask, RawColumn, combine, encode, first_rows, narrow
 
 _TRIAL_ROWS = 20_000
 _MOST_REPEATED = 0.02
 _TYPED = str.maketrans("’‘“”–—", "''\"\"--")
 
 
-class Shape(NamedTuple):
-    own_keys: list[Column]
+class Keying(NamedTuple):
+    own_keys: list[RawColumn]
     """The columns that tell the file's rows apart."""
-    keys: list[Column]
+    keys: list[RawColumn]
     """The columns that name the series: the same, unless the user chose others."""
     transactions: bool
+    copies: Codes
+    """Where each period has one row: the rows that repeat an earlier one in every cell."""
 
 
 class Groups(NamedTuple):
@@ -40,7 +42,7 @@ class Groups(NamedTuple):
         return [" / ".join(texts) for texts in zip(*parts, strict=True)]
 
 
-def group_by(keys: list[Column], periods: Codes) -> Groups:
+def group_by(keys: list[RawColumn], periods: Codes) -> Groups:
     if not keys:
         return Groups(1, np.zeros(len(periods), np.int32), [])
     count, codes = combine([key.labels.codes for key in keys])
@@ -49,7 +51,7 @@ def group_by(keys: list[Column], periods: Codes) -> Groups:
     if 2 * np.count_nonzero(np.diff(periods)) < len(periods) and first.max() >= count:
         order = _in_place(order, codes[first - 1], (periods[first - 1] == periods[first]) & (first > 0))
     labels = [Labels(key.labels.texts, key.labels.codes[first[order]]) for key in keys]
-    return Groups(count, np.argsort(order).astype(np.int32)[codes], labels)
+    return Groups(count, narrow(np.argsort(order), count)[codes], labels)
 
 
 def _in_place(order: Codes, above: Codes, follows: Mask) -> Codes:
@@ -62,7 +64,7 @@ def _in_place(order: Codes, above: Codes, follows: Mask) -> Codes:
     return np.array(list(accumulate(order, lambda series, _: after[series], initial=-1))[1:])
 
 
-def _one_spelling(keys: list[Column], slots: Codes, transactions: bool, notes: list[str]) -> list[Column]:
+def _one_spelling(keys: list[RawColumn], slots: Codes, transactions: bool) -> list[RawColumn]:
     """`north` and `North.` are North mistyped, unless they have rows of their own beside North's."""
     merged = []
     for key in keys:
@@ -74,8 +76,8 @@ def _one_spelling(keys: list[Column], slots: Codes, transactions: bool, notes: l
             beside = [slots, *(other.labels.codes for other in keys if other is not key)]
             if transactions or combine([commonest[codes], *beside])[0] == combine([codes, *beside])[0]:
                 slips = [text for at, text in enumerate(texts) if commonest[at] != at]
-                notes.append(f"In '{key.name}', read as their commoner spellings: {words.listed(slips)}.")
-                key = Column(key.name, np.array(texts, object), commonest[codes])
+                note = f"In '{key.name}', read as their commoner spellings: {words.listed(slips)}."
+                key = RawColumn(key.name, np.array(texts, object), commonest[codes], note)
         merged.append(key)
     return merged
 
@@ -86,56 +88,84 @@ def _loosely(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().translate(_TYPED).rstrip(".")
 
 
-def find_shape(
-    labels: list[Column],
-    spare: list[Column],
-    chosen: list[Column],
+def find_keys(
+    labels: list[RawColumn],
+    numeric: list[RawColumn],
+    spare: list[RawColumn],
+    chosen: list[RawColumn],
     dates: Dates,
-    scenario: Column | None,
-    notes: list[str],
-) -> Shape:
+    scenario: RawColumn | None,
+) -> Keying:
     """The columns hold dated rows only. `spare` are whole numbers that may be ids, whatever their headers."""
     dated, spacing = dates.codes >= 0, dates.spacing
-    periods = spacing.calendar.positions(spacing.days).astype(np.int32)[dates.codes[dated]]
+    periods = spacing.calendar.positions(spacing.days)
+    periods = narrow(periods - periods.min(), np.ptp(periods) + 2)[dates.codes[dated]]
     slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
-    own, transactions = _own_keys(labels, spare, periods, slots, spacing)
-    own = _one_spelling([key.as_written() for key in _with_attributes(own, labels)], slots, False, notes)
-    if chosen or transactions:
-        chosen = chosen + [column for column in labels if column not in chosen and _splits_units(column, own)]
-    chosen = _one_spelling([key.as_written() for key in chosen], slots, transactions, notes)
-    return Shape(own, chosen or own, transactions)
+    own, transactions, repeated = _own_keys(labels, spare, periods, slots, spacing)
+    copies = (
+        _copies([*labels, *numeric], slots, transactions) if repeated and numeric else np.empty(0, np.int64)
+    )
+    if len(copies):
+        once = np.delete(np.arange(len(slots)), copies)
+        keys, listed, repeated = _own_keys(
+            [c.take(once) for c in labels], [c.take(once) for c in spare], periods[once], slots[once], spacing
+        )
+        if listed or repeated:
+            copies = copies[:0]
+        else:
+            own, transactions = [c for c in labels + spare if c.name in {key.name for key in keys}], False
+    own = _one_spelling(_with_attributes(own, labels), slots, False)
+    same = [column.name for column in chosen] in ([], [column.name for column in own])
+    return Keying(own, own if same else _one_spelling(chosen, slots, transactions), transactions, copies)
 
 
-def _splits_units(column: Column, own: list[Column]) -> bool:
-    """Currencies and measures stay separate series, whatever else is summed."""
-    is_key = column.name in {key.name for key in own}
-    return (is_key or words.CURRENCY.within(column.name)) and tells_units(column)
+def split_by(keying: Keying, unlike: list[RawColumn]) -> Keying:
+    """Unlike amounts stay separate series, whatever else is summed."""
+    keys = keying.keys
+    for column in unlike if keys is not keying.own_keys or keying.transactions else ():
+        codes = [key.labels.codes for key in keys]
+        if not keys or combine([*codes, column.labels.codes])[0] > combine(codes)[0]:
+            note = f"The rows are kept apart by '{column.name}', as amounts that cannot be added."
+            keys = [*keys, replace(_one_spelling([column], column.codes, True)[0], note=note)]
+    return keying._replace(keys=keys)
+
+
+def _copies(columns: list[RawColumn], slots: Codes, transactions: bool) -> Codes:
+    """The rows that repeat an earlier one. None where many do and the figures are few, as prices are."""
+    if transactions:  # one period shows at little cost that a long list is not a file pasted in twice
+        rows = slots == np.bincount(slots).argmax()
+        if combine([column.take(rows).labels.codes for column in columns])[0] == rows.sum():
+            return np.empty(0, np.int64)
+    different, contents = combine([column.labels.codes for column in columns])
+    count, codes = combine([slots, contents])
+    copies = np.delete(np.arange(len(slots)), first_rows(codes, count))
+    return copies if 5 * len(copies) < len(slots) or 2 * different > count else copies[:0]
 
 
 def _own_keys(
-    labels: list[Column], spare: list[Column], periods: Codes, slots: Codes, spacing: Spacing
-) -> tuple[list[Column], bool]:
-    """The keys of a panel, or none and whether the rows are transactions. `slots` keep a budget apart."""
+    labels: list[RawColumn], spare: list[RawColumn], periods: Codes, slots: Codes, spacing: Spacing
+) -> tuple[list[RawColumn], bool, bool]:
+    """A panel's keys, whether the rows are transactions, and whether any repeat. `slots` keep plans apart."""
     daily = spacing.calendar.frequency == "daily"
     repeats = 1 - combine([slots])[0] / len(slots)
     if (repeats or spacing.irregular) and any(_names_documents(column) for column in labels):
-        return [], True
+        return [], True, False
     if not repeats:
         named = [
             c for c in labels if words.SERIES.match(c.name) and 1 < len(c.labels.texts) <= len(slots) / 2
         ]
-        return named, spacing.irregular and not named
+        return named, spacing.irregular and not named, False
     if daily and len(periods) > 5 * _TRIAL_ROWS and _latest_are_transactions(labels, spare, periods, slots):
-        return [], True
+        return [], True, True
     keys, repeated = _best_keys(labels, spare, periods, slots)
     if keys and _is_panel(keys, repeated, periods, daily):
-        return keys, False
-    return [], spacing.irregular or repeats > (0.1 if daily else 0.4)
+        return keys, False, repeated > 0
+    return [], spacing.irregular or repeats > (0.1 if daily else 0.4), True
 
 
 def _best_keys(
-    labels: list[Column], spare: list[Column], periods: Codes, slots: Codes
-) -> tuple[list[Column], float]:
+    labels: list[RawColumn], spare: list[RawColumn], periods: Codes, slots: Codes
+) -> tuple[list[RawColumn], float]:
     keys, repeated = _needed_keys(labels, slots)
     if repeated and spare:
         with_spare, still_repeated = _needed_keys([*labels, *spare], slots)
@@ -144,7 +174,7 @@ def _best_keys(
     return keys, repeated
 
 
-def _names_documents(column: Column) -> bool:
+def _names_documents(column: RawColumn) -> bool:
     """Order and invoice numbers, which seldom repeat."""
     rest = words.DOCUMENT.without(column.name)
     said = words.DOCUMENT.within(column.name) and (
@@ -153,7 +183,9 @@ def _names_documents(column: Column) -> bool:
     return said and 10 * len(column.sample.labels.texts) > len(column.sample.codes)
 
 
-def _latest_are_transactions(labels: list[Column], spare: list[Column], periods: Codes, slots: Codes) -> bool:
+def _latest_are_transactions(
+    labels: list[RawColumn], spare: list[RawColumn], periods: Codes, slots: Codes
+) -> bool:
     """Try the latest weeks first, to spare a long list of transactions the search for keys that it lacks."""
     age = periods.max() - periods
     recent = np.flatnonzero(age <= max(14, int(np.searchsorted(np.cumsum(np.bincount(age)), _TRIAL_ROWS))))
@@ -162,13 +194,12 @@ def _latest_are_transactions(labels: list[Column], spare: list[Column], periods:
     return repeated > _MOST_REPEATED
 
 
-def _needed_keys(labels: list[Column], slots: Codes) -> tuple[list[Column], float]:
+def _needed_keys(labels: list[RawColumn], slots: Codes) -> tuple[list[RawColumn], float]:
     """The fewest columns that tell apart as many rows of a period as all do, and the share still repeated."""
-    keys = [
-        c for c in labels if 1 < len(c.labels.texts) <= len(slots) * 2 / 3 and not words.REMARK.ends(c.name)
-    ]
+    most_labels = len(slots) * (2 / 3 if np.ptp(slots) > 1 else 1)
+    keys = [c for c in labels if 1 < len(c.labels.texts) <= most_labels and not words.REMARK.ends(c.name)]
 
-    def distinct(columns: list[Column]) -> int:
+    def distinct(columns: list[RawColumn]) -> int:
         return combine([slots, *(column.labels.codes for column in columns)])[0]
 
     most = distinct(keys)
@@ -179,7 +210,7 @@ def _needed_keys(labels: list[Column], slots: Codes) -> tuple[list[Column], floa
     return keys, 1 - most / len(slots)
 
 
-def _density(keys: list[Column], periods: Codes) -> float:
+def _density(keys: list[RawColumn], periods: Codes) -> float:
     """How full the series are between their first and last rows; 0 if most are too short to tell."""
     count, series = combine([key.labels.codes for key in keys] or [np.zeros_like(periods)])
     cells = combine([series, periods])[0]
@@ -189,9 +220,9 @@ def _density(keys: list[Column], periods: Codes) -> float:
     return cells / int((last - first + 1).sum()) if cells >= 2 * count else 0.0
 
 
-def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool) -> bool:
+def _is_panel(keys: list[RawColumn], repeated: float, periods: Codes, daily: bool) -> bool:
     """A panel has one row per series and period; transactions collide, and leave most days empty."""
-    if not repeated and any(words.SERIES.match(key.name) for key in keys):
+    if not repeated and (np.ptp(periods) < 2 or any(words.SERIES.match(key.name) for key in keys)):
         return True
     density = _density(keys, periods)
     if not daily:
@@ -199,7 +230,7 @@ def _is_panel(keys: list[Column], repeated: float, periods: Codes, daily: bool) 
     return density >= 0.1 if not repeated else density >= 0.5 and repeated <= _MOST_REPEATED
 
 
-def _with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
+def _with_attributes(keys: list[RawColumn], labels: list[RawColumn]) -> list[RawColumn]:
     """The keys and the columns that they determine, such as a region's state, but no second names."""
     others = [column for column in labels if column not in keys and _may_be_attribute(column)]
     if not keys or not others:
@@ -210,19 +241,19 @@ def _with_attributes(keys: list[Column], labels: list[Column]) -> list[Column]:
     def same_groups(one: Labels, other: Labels) -> bool:
         return len(one.texts) == len(other.texts) == combine([one.codes[first], other.codes[first]])[0]
 
-    def adds_something(own: Labels, kept: list[Column]) -> bool:
+    def adds_something(own: Labels, kept: list[RawColumn]) -> bool:
         if not np.array_equal(own.codes[first][series], own.codes) or (kept and len(own.texts) == count):
             return False
         return not any(same_groups(own, column.labels) for column in [*kept, *keys])
 
-    kept: list[Column] = []
+    kept: list[RawColumn] = []
     for column in [*labels, *(key for key in keys if key not in labels)]:
         if column in keys or (column in others and adds_something(column.labels, kept)):
             kept.append(column)
     return kept
 
 
-def _may_be_attribute(column: Column) -> bool:
+def _may_be_attribute(column: RawColumn) -> bool:
     name, texts = column.name, column.sample.labels.texts
     aside = words.UNIT.match(name) or words.CURRENCY.within(name) or words.REMARK.ends(name)
     return not aside and len(texts) > 1 and "" not in texts

@@ -1,7 +1,8 @@
 """How a table is laid out: which columns are its dates, keys and values."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
@@ -9,7 +10,8 @@ from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.dates import Dates, find_dates
 from hindsheet.reading.tables.across import melt
 from hindsheet.reading.tables.drivers import suggest_drivers
-from hindsheet.reading.tables.keys import find_shape
+from hindsheet.reading.tables.keys import Keying, find_keys, split_by
+from hindsheet.reading.tables.numbers import number_cells
 from hindsheet.reading.tables.roles import (
     Kind,
     Values,
@@ -17,28 +19,27 @@ from hindsheet.reading.tables.roles import (
     is_identifier,
     kind_of_column,
     may_be_id,
-    number_cells,
 )
 from hindsheet.reading.tables.rows import fill_dates, fill_outline, find_headings, section_column
-from hindsheet.reading.tables.table import Column, Mask, Table
+from hindsheet.reading.tables.table import Mask, RawColumn, RawTable
+from hindsheet.reading.tables.units import unlike_labels
 
 
 @dataclass(frozen=True)
 class Layout:
-    table: Table
+    table: RawTable
     dates: Dates
     values: Values
     value_name: str
-    labels: list[Column]
-    scenario: Column | None
+    labels: list[RawColumn]
+    scenario: RawColumn | None
     """A column that marks each row as Actual or as Budget, Forecast and the like."""
     headings: Mask
-    own_keys: list[Column]
-    """The columns that tell the file's rows apart, for the dated rows only."""
-    keys: list[Column]
-    """The same, or the ones that the user chose instead."""
-    transactions: bool
-    drivers: list[Column]
+    keying: Keying
+    """Its columns hold the dated rows only."""
+    alike: bool
+    """Whether no label marks amounts that cannot be added."""
+    drivers: list[RawColumn]
 
 
 def is_plan(text: str) -> bool:
@@ -50,50 +51,54 @@ def is_actual(text: str) -> bool:
     return said and not (words.PLAN.within(text) or words.COMPARISON.within(text))
 
 
-def find_layout(table: Table, options: ReadOptions, notes: list[str]) -> Layout:
+def find_layout(table: RawTable, options: ReadOptions) -> Layout:
     if not len(table.lines):
         raise InputError("The file has a header but no rows.")
     if table.headers:
-        table = melt(table, options, notes)
-    dates = find_dates(table, options, notes)
+        table = melt(table, options)
+    dates = find_dates(table, options)
     series = [table.find(name, "--series") for name in dict.fromkeys(options.series)]
     drivers = list(dict.fromkeys(table.find(name, "--driver") for name in options.driver))
-    labels, numeric = ([c for c in part if c not in drivers] for part in _sort_columns(table, dates, series))
+    labels, numeric = _sort_columns(table, dates, series)
     scenario = next((column for column in labels if column not in series and _marks_scenarios(column)), None)
     named = _named_values(table, options, scenario, [*dict.fromkeys([*dates.columns, *series]), *drivers])
-    spoken_for = (scenario, *named.actual, *named.compared)
-    labels = [column for column in labels if column not in spoken_for]
-    numeric = [column for column in numeric if column not in spoken_for]
+    spoken_for = (scenario, *named.actual, *named.compared, *drivers)
+    labels, numeric = ([column for column in part if column not in spoken_for] for part in (labels, numeric))
 
-    dates = fill_dates(table, dates, labels, notes)
+    dates = fill_dates(table, dates, labels)
     headings = find_headings(dates)
-    labels = _filled(table, dates, labels, notes)
+    labels = _filled(table, dates, labels)
     if headings.any():
         labels.insert(0, section_column(dates.columns[-1], headings))
-    dated = Table([*labels, *numeric], table.lines).take(dates.codes >= 0)
-    dated_labels, numeric = dated.columns[: len(labels)], dated.columns[len(labels) :]
+    dated = replace(table, columns=[*labels, *numeric, *named.actual]).take(dates.codes >= 0)
+    dated_labels, amounts = dated.columns[: len(labels)], dated.columns[len(labels) :]
+    numeric = amounts[: len(numeric)]
     spare = [column for column in numeric[:8] if may_be_id(column)]
-    if len(spare) == len(numeric) and not named.actual:
+    if len(spare) == len(amounts):
         spare = spare[:-1]  # one of them has to be the value
     chosen = [dated.find(column.name, "--series") for column in series]
-    shape = find_shape(dated_labels, spare, chosen, dates, scenario, notes)
+    keying = find_keys(dated_labels, amounts, spare, chosen, dates, scenario)
 
-    free = [column for column in numeric if column.name not in {key.name for key in shape.own_keys}]
-    found = choose_values(free, named, bool(shape.keys or shape.transactions or scenario), notes)
+    free = [column for column in numeric if column.name not in {key.name for key in keying.own_keys}]
+    one_only, decimal = bool(keying.keys or keying.transactions or scenario), table.decimal or "."
+    found = choose_values(free, named, one_only, dates.codes[dates.codes >= 0], decimal)
+    value = amounts[-1] if named.actual else found.actual[0]
+    unlike = unlike_labels(dated_labels, free, value, decimal) if one_only else []
     whole = {column.name: column for column in table.columns}
     values = Values(*([whole[column.name] for column in part] for part in found))
-    value_name = _value_name(table, values, labels, shape.keys)
-    layout = Layout(table, dates, values, value_name, labels, scenario, headings, *shape, drivers)
-    _describe(layout, notes)
-    return layout
+    keying = split_by(keying, unlike)
+    value_name = _value_name(table, values, labels, keying.keys)
+    return Layout(table, dates, values, value_name, labels, scenario, headings, keying, not unlike, drivers)
 
 
-def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[list[Column], list[Column]]:
+def _sort_columns(
+    table: RawTable, dates: Dates, series: list[RawColumn]
+) -> tuple[list[RawColumn], list[RawColumn]]:
     """The columns of labels and the columns of amounts."""
     dated = dates.codes >= 0
     repeat, everywhere = int(dated.sum()) > len(dates.spacing.days), bool(dated.all())
-    labels: list[Column] = []
-    numeric: list[Column] = []
+    labels: list[RawColumn] = []
+    numeric: list[RawColumn] = []
     apart = False  # past an empty column, a few cells are workings beside the table
     for column in table.columns[: -1 if table.origins else None]:
         if column in series:
@@ -110,13 +115,13 @@ def _sort_columns(table: Table, dates: Dates, series: list[Column]) -> tuple[lis
     return labels, numeric
 
 
-def _tells_the_time(column: Column) -> bool:
+def _tells_the_time(column: RawColumn) -> bool:
     """Hours of the day are neither series nor amounts: their rows are summed into days."""
     pattern = r"\d\d?(:\d\d.*)?|" if words.CLOCK.match(column.name) else r"\d\d?:\d\d.*|"
     return all(re.fullmatch(pattern, text) for text in column.sample.labels.texts)
 
 
-def _marks_scenarios(column: Column) -> bool:
+def _marks_scenarios(column: RawColumn) -> bool:
     if len(column.sample.labels.texts) > 8 or not any(map(is_actual, column.sample.labels.texts)):
         return False
     texts = [text for text in column.labels.texts if text and not words.TOTAL.match(text)]
@@ -124,10 +129,13 @@ def _marks_scenarios(column: Column) -> bool:
     known = all(
         is_actual(text) or is_plan(text) or words.COMPARISON.within(text) or text == "%" for text in texts
     )
-    return known and len(actuals) == 1 and not all(map(is_actual, texts))
+    said = any(map(is_plan, texts)) or any(map(words.ACTUAL.within, texts))
+    return known and said and len(actuals) == 1 and not all(map(is_actual, texts))
 
 
-def _named_values(table: Table, options: ReadOptions, scenario: Column | None, taken: list[Column]) -> Values:
+def _named_values(
+    table: RawTable, options: ReadOptions, scenario: RawColumn | None, taken: list[RawColumn]
+) -> Values:
     scenarios = {words.plain(text) for text in scenario.labels.texts} if scenario else set()
     actual = table.columns[-1:] if table.origins else []
     if options.value is not None:
@@ -143,7 +151,7 @@ def _named_values(table: Table, options: ReadOptions, scenario: Column | None, t
     return Values(actual, list(dict.fromkeys(compared)))
 
 
-def _filled(table: Table, dates: Dates, labels: list[Column], notes: list[str]) -> list[Column]:
+def _filled(table: RawTable, dates: Dates, labels: list[RawColumn]) -> list[RawColumn]:
     """The labels with their outline filled in, which only happens left of the innermost label or the date."""
     if table.origins or int((dates.codes >= 0).sum()) == len(dates.spacing.days):
         return labels
@@ -153,37 +161,45 @@ def _filled(table: Table, dates: Dates, labels: list[Column], notes: list[str]) 
     if not any("" in column.sample.labels.texts for column in outer):
         return labels
     codes = [dates.codes, *(column.labels.codes for column in inner)]
-    return fill_outline(outer, codes, dates.codes >= 0, notes) + inner
+    return fill_outline(outer, codes, dates.codes >= 0) + inner
 
 
-def _value_name(table: Table, values: Values, labels: list[Column], keys: list[Column]) -> str:
+def _value_name(table: RawTable, values: Values, labels: list[RawColumn], keys: list[RawColumn]) -> str:
     if table.origins:
         only_row = labels[0].labels.texts if labels and not keys else []
         return only_row[0] if len(only_row) == 1 and only_row[0] else "Value"
     return values.actual[0].name if len(values.actual) == 1 and not values.actual[0].nameless else "Value"
 
 
-def _describe(layout: Layout, notes: list[str]) -> None:
-    table, actual = layout.table, [column.name for column in layout.values.actual]
-    keys = [key.name for key in layout.keys]
-    if not table.origins:
-        notes.append(
-            f"The values are from {words.listed(actual)}." + " Each is a series." * (len(actual) > 1)
-        )
-    if keys:
-        notes.append(f"The series are named by {words.listed(keys)}.")
-    elif layout.transactions and layout.labels:
+def describe(layout: Layout) -> list[str]:
+    """Notes on how the table was found, and on what each column was taken for."""
+    table, keying = layout.table, layout.keying
+    notes = [*table.notes, *layout.dates.notes, *(c.note for c in (*layout.labels, *keying.keys) if c.note)]
+    actual = [] if table.origins else layout.values.actual
+    read = {
+        "The values are from {}." + " Each is a series." * (len(actual) > 1): actual,
+        "Compared as your own forecasts, and not actuals: {}.": layout.values.compared,
+        "The series are named by {}.": keying.keys,
+        "The drivers are {}.": layout.drivers,
+    }
+    notes += [
+        said.format(words.listed([c.name for c in columns])) for said, columns in read.items() if columns
+    ]
+    if keying.transactions and layout.labels and not keying.keys:
         notes.append("The rows are transactions, summed into one series; --series splits them by a column.")
-    read = [*layout.dates.columns, *layout.values.compared, *layout.drivers, *filter(None, [layout.scenario])]
-    used = {*actual, *keys, *(column.name for column in read)}
-    unused = [
+    used = {
         c.name
+        for c in chain(*read.values(), layout.values.actual, layout.dates.columns, [layout.scenario])
+        if c
+    }
+    unused = [
+        c
         for c in table.columns
         if c.name not in used and (not c.nameless or kind_of_column(c) is not Kind.EMPTY)
     ]
     if unused:
-        notes.append(f"Not used: {words.listed(unused, 12)}.")
-    if layout.drivers:
-        notes.append(f"The drivers are {words.listed([column.name for column in layout.drivers])}.")
-    if not layout.transactions and not table.origins:
-        notes.extend(suggest_drivers([column for column in table.columns if column.name in unused[:50]]))
+        notes.append(f"Not used: {words.listed([column.name for column in unused], 12)}.")
+    if not keying.transactions and not table.origins:
+        prices = [column for column in actual if actual[1:] and words.PRICE.ends(column.name)]
+        notes += suggest_drivers(unused[:50] + prices * (len(prices) < len(actual)))
+    return notes

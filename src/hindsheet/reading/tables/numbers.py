@@ -10,11 +10,21 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading.limits import MAX_MAGNITUDE
-from hindsheet.reading.tables.table import Codes, Column, Floats, Labels, encode, text_of
+from hindsheet.reading.tables.table import (
+    SAMPLE_ROWS,
+    Codes,
+    Floats,
+    Labels,
+    Mask,
+    RawColumn,
+    as_ascii,
+    by_shape,
+    encode,
+)
 
 _MISSING = re.compile(
-    r"|[-–—.*?:x…]+|: [a-z]+|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>|null|none|nil|missing|tb[cd]|\\n"
-    r"|\((?:na|x|d|s|blank)\)|#n/?[av]|#[a-z/9]+[!?]|#{2,}",
+    r"|[-–—.*?:x…]+|: ?[@|]?[a-z]+|< ?9+(?:[.,]9+)?|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>"
+    r"|null|none|nil|missing|tb[cd]|\\n|\((?:na|x|d|s|blank)\)|#n/?[av]|#[a-z/9]+[!?]|#{2,}",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
@@ -30,12 +40,28 @@ _CURRENCY_WORD = re.compile(
     r"|ARS|CLP|COP|PEN|ZAR|NGN|KES|EGP|AED|SAR|QAR|ILS|SGD|HKD|TWD|KRW|THB|MYR|IDR|PHP|VND"
     r"|R|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.?|zł|Kč|Ft|lei"
 )
-_QUANTITY = re.compile(r"k?g|t|lbs?|oz|m?l|gal|k?m|mi|[kmg]wh?|h|hrs|hours|days|pcs?|ea|units?|stk?", re.I)
-_STATUS = re.compile(r" (?!bn)[bcdefprsu]{1,3}$| ?(?:\*+|\([a-z]\)|\[[a-z]\])$")  # provisional, estimated...
+QUANTITY = re.compile(
+    r"(?i)k?g|kgs|to?|tons?|tonnes?|lbs?|oz|[mh]?l|ltr|lit(?:re|er)s?|gal|[kc]?m|m[23²³]|ft|mi|[kmg]wh?"
+    r"|h|hrs?|hours|std|days|pc[se]?|pieces?|ea|each|un|uds?|units?|stk?|stück|szt|ks|pz|box|case|cs|pal"
+)
+# Marks for provisional, estimated and the like.
+_STATUS = re.compile(r" (?!bn)(?:[bcdefprsu]{1,3}|[a-z]*[@|][A-Z])$| ?(?:\*+|\([a-z]\)|\[[a-z]\])$")
 _SCALE = re.compile(r"k|m|mm|mn|mio|b|bn|tsd|thousands?|millions?|billions?|cr|dr", re.IGNORECASE)
+_SIDES = {
+    "C": 1,
+    "D": -1,
+    "CR": 1,
+    "DR": -1,
+    "Cr": 1,
+    "Dr": -1,
+    "DB": -1,
+    "H": 1,
+    "S": -1,
+    "Bij": 1,
+    "Af": -1,
+}
 _WHOLE_FRANCS = re.compile(r"(?<=9)[.,]--?$")
 _TO_SHAPE = str.maketrans("012345678", "9" * 9)
-_TO_ASCII = str.maketrans("−–’\n", "--' ")
 
 
 class _Form(NamedTuple):
@@ -60,9 +86,7 @@ class Numbers(NamedTuple):
 
 
 def shape_of(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_TO_ASCII)
-    return text.translate(_TO_SHAPE)
+    return as_ascii(text).translate(_TO_SHAPE)
 
 
 def is_missing(text: str) -> bool:
@@ -95,7 +119,12 @@ def _form(shape: str) -> _Form | None:
     if before and not (is_unit(before) and (len(before) > 1 or not match["before"].isalpha())):
         return None  # R 500 is rand, but R500 is as likely an id
     spaced = match["after"].startswith(" ")
-    if after and not (is_unit(after) or _SCALE.fullmatch(after) or (spaced and _QUANTITY.fullmatch(after))):
+    if after and not (
+        is_unit(after)
+        or _SCALE.fullmatch(after)
+        or (spaced and (QUANTITY.fullmatch(after) or after in _SIDES))
+        or after in ("C", "D")
+    ):
         return None
     marks = "".join(mark for mark, pattern in _GROUPED.items() if pattern.fullmatch(match["body"]))
     if not marks or signs not in ("", "+", "-", "()") or match["before"] == "R-":
@@ -106,7 +135,7 @@ def _form(shape: str) -> _Form | None:
 
 def _is_dash_for_zero(shape: str) -> bool:
     """The accounting format writes zero as a dash beside the currency sign."""
-    return shape.count("-") == 1 and is_unit(shape.replace("-", "").strip())
+    return shape.count("-") == 1 and "9" not in shape and is_unit(shape.replace("-", "").strip())
 
 
 def shown_decimal(texts: Sequence[str]) -> str | None:
@@ -118,7 +147,7 @@ def shown_decimal(texts: Sequence[str]) -> str | None:
     return (zero[1] or zero[2]) if zero else None
 
 
-def read_numbers(column: Column, usual: str | None, place: Callable[[int], str]) -> Numbers:
+def read_numbers(column: RawColumn, usual: str | None, place: Callable[[int], str]) -> Numbers:
     """Read a column. `usual` is the decimal mark where its cells show none; `place` names a row."""
     if column.typed:
         values = column.cells[column.codes].astype(np.float64, copy=False)
@@ -126,95 +155,96 @@ def read_numbers(column: Column, usual: str | None, place: Callable[[int], str])
         too_large = np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)
         values[too_large] = np.nan
         return Numbers(values, too_large, no_unit, "")
-    cells, codes = column.distinct()
-    texts = _as_ascii([cell if isinstance(cell, str) else "" for cell in cells])
-    shapes, shape_codes = encode("\n".join(texts).translate(_TO_SHAPE).split("\n") if texts else [])
-    forms = [_form(shape) for shape in shapes]
-    mark, remark = _decimal_mark(
-        texts, shapes, shape_codes, usual, lambda at: place(int(np.argmax(codes == at)))
-    )
-
-    values = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], np.float64)
-    bad = np.zeros(len(cells), bool)
-    to_python = str.maketrans(mark, ".", ".,' ".replace(mark, ""))
-    order = np.argsort(shape_codes, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(shape_codes[order])) + 1) if cells else []
-    for shape, form, members in zip(shapes, forms, groups, strict=True):
+    cells, values, codes = column.spelt()
+    values = np.full(len(cells), np.nan) if values is None else values
+    shapes, shape_codes = by_shape(cells)
+    row_shapes, letters = shape_codes[codes], cells.view(np.uint8).reshape(len(cells), cells.itemsize)
+    counts = np.bincount(row_shapes, minlength=len(shapes)).tolist()
+    forms = [_form(shape) if count else None for shape, count in zip(shapes, counts, strict=True)]
+    mark, remark = _decimal_mark(column, shapes, row_shapes, usual, place)
+    suffixes = {form.unit.rpartition(" ")[2] for form in forms if form}
+    sided = suffixes - {""} <= _SIDES.keys() and {_SIDES.get(side) for side in suffixes} >= {1, -1}
+    for at, (shape, form) in enumerate(zip(shapes, forms, strict=True)):
         if form and mark in form.marks:
-            bodies = "\n".join([texts[member][form.body] for member in members.tolist()])
-            values[members] = form.sign * np.array(bodies.translate(to_python).split("\n"), np.float64) + 0.0
-        elif _is_dash_for_zero(shape):
-            values[members] = 0.0
-        else:
-            bad[members] = not _is_missing(shape)
-    bad |= np.abs(values) > MAX_MAGNITUDE
+            members, skipped = np.flatnonzero(shape_codes == at), len(shape[: form.body.start].encode())
+            spots = [
+                skipped + spot for spot, c in enumerate(shape[form.body]) if c == mark or c not in ".,' "
+            ]
+            figures = np.ascontiguousarray(letters[members][:, spots])
+            figures[figures == ord(",")] = ord(".")
+            sign = form.sign * (_SIDES.get(form.unit.rpartition(" ")[2], 1) if sided else 1)
+            with np.errstate(over="ignore"):
+                values[members] = sign * figures.view(f"S{len(spots)}").ravel().astype(np.float64) + 0.0
+    unread = [
+        not (form and mark in form.marks) and not _is_missing(s)
+        for s, form in zip(shapes, forms, strict=True)
+    ]
+    dashes = np.array(list(map(_is_dash_for_zero, shapes)), bool)
+    values[dashes[shape_codes]] = 0.0
+    bad = (np.array(unread, bool) & ~dashes)[shape_codes] | (np.abs(values) > MAX_MAGNITUDE)
     values[bad] = np.nan
-    if any(form and form.noted for form in forms):
-        remark = " and ".join(
-            filter(None, [remark, "has status marks beside some numbers, which were ignored"])
-        )
-    units, unit_codes = encode(form.unit if form else "" for form in forms)
-    return Numbers(
-        values[codes], np.flatnonzero(bad[codes]), Labels(units, unit_codes[shape_codes][codes]), remark
+    remarks = [remark] + ["marks credits and debits, and the debits were read as negative"] * sided
+    remarks += ["has status marks beside some numbers, which were ignored"] * any(
+        f and f.noted for f in forms
     )
+    units, unit_codes = encode(
+        (form.unit.rpartition(" ")[0] if sided else form.unit) if form else "" for form in forms
+    )
+    remark = " and ".join(filter(None, remarks))
+    return Numbers(values[codes], np.flatnonzero(bad[codes]), Labels(units, unit_codes[row_shapes]), remark)
+
+
+def number_cells(column: RawColumn) -> Mask:
+    """Which rows hold a number."""
+    if column.typed:
+        return np.asarray(~np.isnan(column.cells[column.codes]))
+    return column.labels.where(is_number) if len(column.codes) <= SAMPLE_ROWS else _number_shapes(column)
+
+
+def _number_shapes(column: RawColumn) -> Mask:
+    cells, numbers, codes = column.spelt()
+    shapes, shape_codes = by_shape(cells)
+    written = Labels(shapes, shape_codes).where(_form)
+    return np.asarray(written if numbers is None else written | ~np.isnan(numbers))[codes]
 
 
 def is_scale(unit: str) -> bool:
     """Whether the unit changes what the figure is worth, so that it cannot go on some cells only."""
-    return any(word == "%" or _SCALE.fullmatch(word) for word in unit.split())
-
-
-def _as_ascii(texts: list[str]) -> list[str]:
-    joined = "|".join(texts)
-    if joined.isascii() and joined.isprintable() and " " not in joined and "=" not in joined:
-        return texts
-    return [unicodedata.normalize("NFKC", text_of(text)).translate(_TO_ASCII) for text in texts]
-
-
-class _Evidence(NamedTuple):
-    votes: dict[str, int]
-    """For each decimal mark, the cells that can be read with no other."""
-    doubtful: dict[int, int]
-    """The shapes such as 9.999, which can be read with either, and how many cells each has."""
-    hundreds: int
-    """The cells of three digits and no mark."""
-
-
-def _evidence(shapes: list[str], shape_codes: Codes) -> _Evidence:
-    votes, doubtful, hundreds = dict.fromkeys(".,", 0), {}, 0
-    for at, (shape, count) in enumerate(zip(shapes, np.bincount(shape_codes).tolist(), strict=True)):
-        if form := _form(shape):
-            if len(form.marks) == 1:
-                votes[form.marks] += count
-            elif re.search("[.,]", shape[form.body]):
-                doubtful[at] = count
-            elif len(shape[form.body]) == 3:
-                hundreds += count
-    return _Evidence(votes, doubtful, hundreds)
+    return any(word == "%" or word in _SIDES or _SCALE.fullmatch(word) for word in unit.split())
 
 
 def _decimal_mark(
-    texts: list[str], shapes: list[str], shape_codes: Codes, usual: str | None, place: Callable[[int], str]
+    column: RawColumn, shapes: list[str], row_shapes: Codes, usual: str | None, place: Callable[[int], str]
 ) -> tuple[str, str]:
     """The column's decimal mark, and what to tell the user about it."""
-    votes, doubtful, hundreds = _evidence(shapes, shape_codes)
+    votes, doubtful, hundreds = dict.fromkeys(".,", 0), {}, 0
+    for at, count in enumerate(np.bincount(row_shapes).tolist()):
+        if count and (form := _form(shapes[at])):
+            if len(form.marks) == 1:
+                votes[form.marks] += count
+            elif re.search("[.,]", shapes[at][form.body]):  # 9.999 can be read with either mark
+                doubtful[at] = count
+            elif len(shapes[at][form.body]) == 3:
+                hundreds += count
     mark, in_doubt = max(votes, key=votes.__getitem__), sum(doubtful.values())
+    texts = column.take(slice(5000)).labels.texts if doubtful else []
     # A writer of decimals either pads every cell, as in 1.010, or trims them all, as in 987 and 1.01.
-    padded = in_doubt and any(re.search(r"[.,]\d\d0(?!\d)", text) for text in texts[:1000])
+    padded = any(re.search(r"[.,]\d\d0(?!\d)", text) for text in texts)
     one_slip = votes[mark] == 1 and in_doubt >= 8 and padded and usual not in (None, mark)
     if not doubtful or (votes[mark] and not one_slip):
         return mark, "has decimal commas" if mark == "," else ""
-    example = int(np.argmax(shape_codes == next(iter(doubtful))))
-    seen = "," if "," in texts[example] else "."
+    row = int(np.isin(row_shapes, list(doubtful)).argmax())
+    example = column.text_at(row)
+    seen = "," if "," in example else "."
     decided = usual if one_slip else shown_decimal(texts)
     if decided is None:
         decided = ".,".replace(seen, "") if hundreds and (padded or in_doubt >= 5) else usual
     if decided is None:
         raise InputError(
-            f"{place(example)}: the '{seen}' in '{texts[example]}' could mark decimals or thousands, and "
+            f"{place(row)}: the '{seen}' in '{example}' could mark decimals or thousands, and "
             "no other cell shows which. Save the file as xlsx, or with two decimals or no thousands marks."
         )
-    remark = f"was read with the '{seen}' in '{texts[example]}' marking "
-    return decided, "" if decided == seen == "." else remark + (
-        "decimals" if decided == seen else "thousands"
+    remark = (
+        f"was read with the '{seen}' in '{example}' marking {'decimals' if decided == seen else 'thousands'}"
     )
+    return decided, "" if decided == seen == "." else remark

@@ -8,8 +8,10 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
-from hindsheet.reading.tables.numbers import is_missing, is_number, read_numbers
-from hindsheet.reading.tables.table import Column, Mask
+from hindsheet.reading.tables.drivers import flag_values
+from hindsheet.reading.tables.numbers import is_missing, is_number, number_cells, read_numbers
+from hindsheet.reading.tables.proof import LATEST, MOST_ROWS, find_restated
+from hindsheet.reading.tables.table import Codes, Floats, RawColumn
 
 _FEW_COLUMNS = 6
 
@@ -21,18 +23,11 @@ class Kind(Enum):
 
 
 class Values(NamedTuple):
-    actual: list[Column]
-    compared: list[Column]
+    actual: list[RawColumn]
+    compared: list[RawColumn]
 
 
-def number_cells(column: Column) -> Mask:
-    """Which rows hold a number."""
-    if column.typed:
-        return np.asarray(~np.isnan(column.cells[column.codes]))
-    return column.labels.where(is_number)
-
-
-def kind_of_column(column: Column) -> Kind:
+def kind_of_column(column: RawColumn) -> Kind:
     """NUMBERS if most filled cells are, so that one bad cell is an error and does not make a label column."""
     if column.typed:
         return Kind.NUMBERS if number_cells(column.sample).any() or number_cells(column).any() else Kind.EMPTY
@@ -40,20 +35,19 @@ def kind_of_column(column: Column) -> Kind:
         if filled := int((~part.labels.where(is_missing)).sum()):
             zero_padded = any(re.fullmatch(r"0\d+", text) for text in part.labels.texts)
             return Kind.NUMBERS if 2 * number_cells(part).sum() > filled and not zero_padded else Kind.TEXT
-    return (
-        Kind.TEXT if sum(text[:1].isalpha() for text in column.labels.texts) > 1 else Kind.EMPTY
-    )  # NA and ND
+    codes = sum(text[:1].isalpha() for text in column.labels.texts) > 1  # such as NA and ND
+    return Kind.TEXT if codes else Kind.EMPTY
 
 
-def whole_numbers(column: Column) -> bool:
+def whole_numbers(column: RawColumn) -> bool:
     return not any(re.search(r"\d[.,](?!0$)\d|^-|^\(", text) for text in column.sample.labels.texts)
 
 
-def may_be_id(column: Column) -> bool:
+def may_be_id(column: RawColumn) -> bool:
     return whole_numbers(column) and not (words.MEASURE.within(column.name) or words.RATE.within(column.name))
 
 
-def is_identifier(column: Column, periods_repeat: bool) -> bool:
+def is_identifier(column: RawColumn, periods_repeat: bool) -> bool:
     """Numbers that name things. A column called Store may hold a channel's sales, unless they repeat."""
     if not words.names_a_thing(column.name):
         return False
@@ -65,79 +59,107 @@ def is_identifier(column: Column, periods_repeat: bool) -> bool:
     return 2 * distinct <= len(column.codes) if periods_repeat else distinct == 1
 
 
-def tells_units(column: Column) -> bool:
-    """Whether the labels name currencies, units or measures, whose rows must never be added together."""
-    texts = column.sample.labels.texts
-    said = words.UNIT.match(column.name) or words.CURRENCY.within(column.name)
-    if not said and (len(texts) > 50 or sum(map(words.MEASURE.match, texts)) < 2 + ("Total" in texts)):
-        return False
-    return len({text.casefold() for text in column.labels.texts if text and not words.TOTAL.match(text)}) > 1
-
-
-def choose_values(numeric: list[Column], named: Values, one_only: bool, notes: list[str]) -> Values:
+def choose_values(
+    numeric: list[RawColumn], named: Values, one_only: bool, days: Codes, decimal: str
+) -> Values:
     """The columns of actuals and of forecasts. With `one_only`, the columns cannot each be a series."""
     if named.actual:
         return named
     if not numeric:
         raise InputError("No column holds numbers to forecast. Name one with --value to see what is wrong.")
-    actual, plans = _split_plans(_without_decoys(numeric, one_only))
-    said = [column for column in actual if words.THE_VALUE.match(column.name)]
-    rivals = [column for column in actual if column not in said and words.MEASURE.within(column.name)]
-    if said and (said[0].name == "y" or (one_only and not rivals)):
-        actual = said
-    if len(actual) > 1 and (one_only or named.compared):
-        candidates = words.listed([column.name for column in actual])
-        raise InputError(f"Several columns could be the value: {candidates}. Name one with --value.")
-    if len(actual) > 1 or named.compared or not plans:
-        return Values(actual, named.compared)
-    notes.append(f"Compared as your own forecasts, and not actuals: {words.listed([c.name for c in plans])}.")
-    return Values(actual, plans)
-
-
-def _without_decoys(columns: list[Column], one_only: bool) -> list[Column]:
-    """Each kind of decoy goes only if something else is left: a file of prices is a file of prices."""
-    counters = [column for column in columns[:_FEW_COLUMNS] + columns[-_FEW_COLUMNS:] if _is_counter(column)]
-    tests = [_is_nameless, counters.__contains__, _is_rate, _is_comparison]
+    columns = numeric
+    edges = columns[:_FEW_COLUMNS] + columns[-_FEW_COLUMNS:] if columns[1:] else []
+    tests = [_is_nameless, [column for column in edges if _is_counter(column)].__contains__]
     if one_only or len(columns) <= _FEW_COLUMNS:  # among many, a column of 0 and 1 is a slow seller
         tests.append(_is_flag)
-    for is_decoy in tests:
-        columns = [column for column in columns if not is_decoy(column)] or columns
-    return columns
-
-
-def _split_plans(columns: list[Column]) -> tuple[list[Column], list[Column]]:
-    """Target is a plan beside Sales, but a customer beside Aldi and Lidl."""
+    for is_idle in tests:
+        columns = [column for column in columns if not is_idle(column)] or columns
     plans = [c for c in columns if words.PLAN.within(c.name) and not words.ACTUAL.within(c.name)]
+    if 1 < len(columns) <= MOST_ROWS:
+        # The first row shows where a running total starts, and the latest show that it runs.
+        rows = np.arange(len(days))[:: -1 if days[0] > days[-1] else 1]
+        rows = rows[np.argsort(days[rows], kind="stable")]
+        rows = np.append(rows[:1], rows[1:][-LATEST:])
+        amounts = np.array([read_numbers(column.take(rows), decimal, str).values for column in columns])
+        restated = find_restated(
+            amounts, np.array([*map(_is_rate, columns)]), np.array([c in plans for c in columns])
+        )
+        kept = {
+            c: own for c, own, out in zip(columns, amounts, restated, strict=True) if not out or c in plans
+        }
+        columns, plans = list(kept), _true_plans(kept, plans)
+    else:
+        plans = []
     actual = [column for column in columns if column not in plans]
-    if len(actual) == 1 or any(words.MEASURE.within(column.name) for column in actual):
-        return actual, plans
-    return columns, []
+    said = [column for column in actual if column.name == "y"]
+    if len(actual := said or actual) > 1 and (one_only or named.compared or plans):
+        actual = [_the_value(actual)]
+    return Values(actual, named.compared or plans)
 
 
-def _is_nameless(column: Column) -> bool:
+def _true_plans(amounts: dict[RawColumn, Floats], plans: list[RawColumn]) -> list[RawColumn]:
+    """Target is a plan beside Sales, but a customer beside Aldi and Lidl, and Pro plan is a product."""
+    others = [column for column in amounts if column not in plans]
+    main = [column for column in others if not _is_aside(column)] or others
+    if not main:
+        return []
+    actual = np.abs(amounts[main[0]])
+    ended = np.logical_and.accumulate(~(np.array([np.abs(amounts[c]) for c in main]) > 0).any(axis=0)[::-1])[
+        ::-1
+    ]
+
+    def follows(plan: Floats) -> bool:
+        both = (actual > 0) & (plan > 0)
+        alike = not both.any() or 1 / 3 < np.median(plan[both] / actual[both]) < 3
+        return bool(
+            (plan[ended] > 0).any() or (len(main) == 1 and (alike or words.MEASURE.match(main[0].name)))
+        )
+
+    return [column for column in plans if follows(np.abs(amounts[column]))]
+
+
+def _the_value(columns: list[RawColumn]) -> RawColumn:
+    """The one amount among prices and variances. Names decide only if they say what each column is."""
+    main = [column for column in columns if not _is_aside(column)]
+    measures = [column for column in main if words.MEASURE.within(column.name)]
+    only_prices = all(_is_percentage(c) or words.PRICE.ends(c.name) for c in columns if c not in main)
+    if len(measures) == 1 and words.THE_VALUE.match(measures[0].name):
+        return measures[0]
+    if len(main) == 1 and (measures or only_prices):
+        return main[0]
+    candidates = words.listed([column.name for column in (main if main[1:] else columns)])
+    raise InputError(f"Several columns could be the value: {candidates}. Name one with --value.")
+
+
+def _is_nameless(column: RawColumn) -> bool:
     return column.nameless and 2 * int(number_cells(column).sum()) < len(column.codes)
 
 
-def _is_counter(column: Column) -> bool:
-    if words.MEASURE.within(column.name):
-        return False
+def _is_counter(column: RawColumn) -> bool:
     numbered = words.names_a_period(column.name), words.names_a_thing(column.name)
-    if words.COUNTER.match(column.name) or all(numbered):
-        return whole_numbers(column)
+    if words.MEASURE.within(column.name) or all(numbered):
+        return all(numbered) and whole_numbers(column)
     values = read_numbers(column.take(slice(200)), ".", str).values
     counts = len(values) > 2 and set(np.diff(values).tolist()) in ({1.0}, {-1.0})
-    return counts and (float(values.min()) <= 1 or any(numbered))
+    return (counts and (values.min() <= 1 or any(numbered))) or (
+        words.COUNTER.match(column.name) and (counts or values.min() <= 1) and whole_numbers(column)
+    )
 
 
-def _is_flag(column: Column) -> bool:
-    on_or_off = set(column.sample.labels.texts) <= {"0", "1", "0.0", "1.0", ""}
-    return on_or_off and not words.MEASURE.within(column.name)
+def _is_flag(column: RawColumn) -> bool:
+    return not words.MEASURE.within(column.name) and flag_values(column) is not None
 
 
-def _is_rate(column: Column) -> bool:
-    in_per_cent = not column.typed and any(text.endswith("%") for text in column.sample.labels.texts[:5])
-    return in_per_cent or (words.RATE.within(column.name) and not words.EXTENDED.within(column.name))
+def _is_percentage(column: RawColumn) -> bool:
+    signed = not column.typed and any(text.endswith("%") for text in column.sample.labels.texts[:5])
+    return signed or words.names_a_percentage(column.name)
 
 
-def _is_comparison(column: Column) -> bool:
-    return words.COMPARISON.within(column.name)
+def _is_rate(column: RawColumn) -> bool:
+    return _is_percentage(column) or (
+        words.RATE.within(column.name) and not words.EXTENDED.within(column.name)
+    )
+
+
+def _is_aside(column: RawColumn) -> bool:
+    return _is_rate(column) or words.COMPARISON.within(column.name)

@@ -8,9 +8,9 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.periods.dates import Dates
-from hindsheet.reading.series.ledger import Ledger
+from hindsheet.reading.tables.header import second_table
 from hindsheet.reading.tables.numbers import Numbers, is_missing
-from hindsheet.reading.tables.table import Codes, Column, Labels, Mask, Table, combine, fill_down
+from hindsheet.reading.tables.table import Codes, Labels, Mask, RawColumn, RawTable, combine, fill_down
 
 
 def is_outline(labels: Labels, rows: Mask) -> bool:
@@ -20,23 +20,23 @@ def is_outline(labels: Labels, rows: Mask) -> bool:
     return bool(len(codes) and filled[0] and not filled.all() and not repeated.any())
 
 
-def fill_outline(outer: list[Column], inner: list[Codes], rows: Mask, notes: list[str]) -> list[Column]:
+def fill_outline(outer: list[RawColumn], inner: list[Codes], rows: Mask) -> list[RawColumn]:
     """The outer labels with their blanks filled, unless that would merge rows that the blanks tell apart."""
     columns = list(outer)
 
-    def distinct_rows(labels: list[Column]) -> int:
+    def distinct_rows(labels: list[RawColumn]) -> int:
         return combine([codes[rows] for codes in (*inner, *(column.labels.codes for column in labels))])[0]
 
     for at, column in enumerate(outer):
         if "" in column.sample.labels.texts and is_outline(column.labels, rows):
             filled = column.take(fill_down(column.labels.where(bool)))
             if distinct_rows([*columns[:at], filled, *columns[at + 1 :]]) >= distinct_rows(columns):
-                notes.append(f"Blank cells in '{column.name}' were filled from the label above.")
-                columns[at] = filled
+                note = f"Blank cells in '{column.name}' were filled from the label above."
+                columns[at] = replace(filled, note=note)
     return columns
 
 
-def fill_dates(table: Table, dates: Dates, labels: list[Column], notes: list[str]) -> Dates:
+def fill_dates(table: RawTable, dates: Dates, labels: list[RawColumn]) -> Dates:
     """Date the rows of an outline in which the date stands once, beside the first of its labels."""
     if not labels or (dates.codes >= 0).all():
         return dates
@@ -44,12 +44,12 @@ def fill_dates(table: Table, dates: Dates, labels: list[Column], notes: list[str
     labelled = labels[-1].labels.where(lambda text: text and not words.TOTAL.within(text))
     if not is_outline(dates.labels, labelled) or written[labelled].mean() > 0.75:
         return dates
-    notes.append(f"Blank cells in '{dates.columns[-1].name}' were filled from the date above.")
+    notes = [*dates.notes, f"Blank cells in '{dates.columns[-1].name}' were filled from the date above."]
     above = np.where(labelled, fill_down(written), np.arange(len(table.lines)))
-    return dates._replace(codes=dates.codes[above], other_grain=dates.other_grain[above])
+    return dates._replace(codes=dates.codes[above], other_grain=dates.other_grain[above], notes=notes)
 
 
-def section_column(column: Column, headings: Mask) -> Column:
+def section_column(column: RawColumn, headings: Mask) -> RawColumn:
     """For each row, the heading that it stands under."""
     return replace(column.take(fill_down(headings)), name="Section")
 
@@ -68,13 +68,10 @@ def find_headings(dates: Dates) -> Mask:
 
 
 def _is_summary(text: str) -> bool:
-    return words.TOTAL.within(text) or words.STATISTIC.within(text) or words.means_all(text)
-
-
-def second_table(line: int) -> InputError:
-    return InputError(
-        f"A second table starts at row {line}. Give each table its own file or sheet (--sheet), "
-        "or join them with a column that names each series (--series)."
+    return (
+        words.TOTAL.within(text)
+        or words.STATISTIC.within(text)
+        or bool(text and words.NAMES_A_TOTAL.search(text.lower()))
     )
 
 
@@ -84,7 +81,9 @@ def _interruptions(dates: Dates) -> Mask:
     return np.asarray(~dated & np.logical_or.accumulate(dated) & np.logical_or.accumulate(dated[::-1])[::-1])
 
 
-def refuse_second_header(table: Table, dates: Dates, values: list[Column], numbers: list[Numbers]) -> None:
+def refuse_second_header(
+    table: RawTable, dates: Dates, values: list[RawColumn], numbers: list[Numbers]
+) -> None:
     """A header among the rows starts another table, unless it is the same header on a new page."""
     if not any(len(own.unreadable) for own in numbers):
         return
@@ -92,10 +91,10 @@ def refuse_second_header(table: Table, dates: Dates, values: list[Column], numbe
     for column, own in zip(values, numbers, strict=True):
         rows = own.unreadable[inside[own.unreadable]]
         if (other := column.take(rows).labels.where(column.name.__ne__)).any():
-            raise second_table(int(table.lines[rows[other.argmax()]]))
+            raise second_table(table.line(rows[other.argmax()]))
 
 
-def refuse_second_run(table: Table, dates: Dates) -> None:
+def refuse_second_run(table: RawTable, dates: Dates) -> None:
     """A run of periods that comes again after a blank or a title is another table, not more of the same."""
     if dates.codes.min() >= 0:
         return
@@ -106,19 +105,18 @@ def refuse_second_run(table: Table, dates: Dates) -> None:
     second = codes[blocks == blocks[min(len(first), len(blocks) - 1)]]
     unrepeated = all(len(np.unique(block)) == len(block) for block in (first, second))
     if len(first) < len(codes) and unrepeated and np.isin(second, first).sum() > max(1, len(second) / 2):
-        raise second_table(int(table.lines[dated][len(first)]))
+        raise second_table(table.line(np.flatnonzero(dated)[len(first)]))
 
 
-def leave_out_undated(
-    table: Table, dates: Dates, labels: list[Column], headings: Mask, ledger: Ledger
-) -> None:
-    """Account for every number that has no period, and refuse one whose period is only misspelt."""
+def undated_rows(
+    table: RawTable, dates: Dates, labels: list[RawColumn], headings: Mask, filled: Mask
+) -> dict[str, Mask]:
+    """The rows with a number and no period, by reason. One whose period is only misspelt is refused."""
     dated = dates.codes >= 0
     if dated.all():
-        return
-    ledger.leave_out(dates.other_grain, "rows for periods of another length")
-    rows = np.flatnonzero(~dated & ledger.filled())
-    texts = Column("", np.array(dates.labels.texts, object), dates.labels.codes[rows]).labels
+        return {}
+    rows = np.flatnonzero(~dated & filled & ~dates.other_grain)
+    texts = RawColumn("", np.array(dates.labels.texts, object), dates.labels.codes[rows]).labels
     total = headings[rows] | np.logical_or.reduce(
         [texts.where(_is_summary), *(c.take(rows).labels.where(_is_summary) for c in labels)]
     )
@@ -130,10 +128,12 @@ def leave_out_undated(
             f"{table.place(row, dates.columns[-1])}: '{dates.labels.at(row)[:60]}' is not a date or period "
             "like the others. Correct it or delete the row."
         )
-    for chosen, reason in ((total, "total rows"), (~total, "rows without a date")):
-        mask = np.zeros(len(dated), bool)
-        mask[rows[chosen]] = True
-        ledger.leave_out(mask, reason)
+    totals = np.isin(np.arange(len(dated)), rows[total])
+    return {
+        "rows for periods of another length": dates.other_grain,
+        "total rows": totals,
+        "rows without a date": ~dated,
+    }
 
 
 def _looks_like_a_date(text: str) -> bool:

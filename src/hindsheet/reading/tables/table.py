@@ -13,18 +13,20 @@ from numpy.typing import NDArray
 from hindsheet.errors import InputError
 from hindsheet.reading.words import listed, plain
 
-Cell = str | float
+RawCell = str | float
 Codes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 SAMPLE_ROWS = 400
-_WORTH_PANDAS = 500_000
+_TO_SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
+_TO_ASCII = str.maketrans("−–’", "--'")
 _INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
 
 
-def text_of(cell: Cell) -> str:
+def text_of(cell: RawCell | bytes) -> str:
     """A cell as trimmed, single-spaced text; a whole number has no decimal point."""
+    cell = cell.decode() if isinstance(cell, bytes) else cell
     if not isinstance(cell, str):
         return "" if cell != cell else repr(float(cell)).removesuffix(".0")
     if not (cell.isascii() and cell.isprintable()):
@@ -34,6 +36,16 @@ def text_of(cell: Cell) -> str:
     return " ".join(cell.split())
 
 
+def as_ascii(text: str) -> str:
+    """Wide digits, long dashes and curly apostrophes as the plain ones."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TO_ASCII)
+
+
+def by_shape(cells: NDArray[np.bytes_]) -> tuple[list[str], Codes]:
+    """The distinct shapes, in which every digit is a 9, and each cell's. Cells of one shape read alike."""
+    return encode_array(np.frombuffer(cells.tobytes().translate(_TO_SHAPE), cells.dtype))
+
+
 def encode(cells: Iterable[Any]) -> tuple[list[Any], Codes]:
     """The distinct cells in order of appearance, and each cell's place among them."""
     cells = list(cells)
@@ -41,48 +53,58 @@ def encode(cells: Iterable[Any]) -> tuple[list[Any], Codes]:
     return list(places), np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
 
 
-def _encode_array(cells: NDArray[Any]) -> tuple[list[Any], Codes]:
-    distinct, codes = encode(cells.tolist()) if len(cells) < _WORTH_PANDAS else _factorize(cells)
-    return [
-        cell.decode(errors="replace") for cell in distinct
-    ] if cells.dtype.kind == "S" else distinct, codes
+def encode_array(cells: NDArray[Any]) -> tuple[list[Any], Codes]:
+    """`encode`, but for long arrays only the distinct cells ever become Python objects."""
+    if cells.dtype.kind == "O" or len(cells) < 2000:
+        distinct, codes = encode(cells.tolist())
+    else:
+        parts = cells.view(np.uint64).reshape(len(cells), -1).T  # eight bytes at a time
+        count, codes = combine([_ranks(part)[1] for part in (parts[0], *filter(np.any, parts[1:]))])
+        first = first_rows(codes, count)
+        distinct, codes = cells[np.sort(first)].tolist(), narrow(np.argsort(np.argsort(first)), count)[codes]
+    return [cell.decode() for cell in distinct] if cells.dtype.kind == "S" else distinct, codes
 
 
-def _factorize(cells: NDArray[Any]) -> tuple[list[Any], Codes]:
-    import pandas as pd
+def narrow(codes: Codes, count: int) -> Codes:
+    """The codes in the smallest type that holds them, which matters at tens of millions of rows."""
+    return codes.astype(np.int16 if count < 2**15 else np.int32 if count < 2**31 else np.int64, copy=False)
 
-    # Fixed-width text is hashed eight bytes at a time, so that only its distinct cells become strings.
-    parts = cells.view(np.uint64).reshape(len(cells), -1).T if cells.dtype.kind == "S" else [cells]
-    varying = [part for part in parts[1:] if part.any()]
-    count, codes = combine([pd.factorize(part, size_hint=1024)[0] + 1 for part in (parts[0], *varying)])
-    rows = np.empty(count, np.int64)
-    rows[codes] = np.arange(len(codes))
-    return cells[rows].tolist(), codes.astype(np.int32, copy=False)
+
+def _ranks(codes: Codes) -> tuple[Codes, Codes]:
+    """`np.unique` with its inverse. Equal neighbours, which sorted files are full of, are looked up once."""
+    starts = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
+    used = np.sort(heads := codes[starts])
+    used = used[np.append(True, used[1:] != used[:-1])]
+    places = np.searchsorted(used, heads) if len(used) < 5000 else np.unique(heads, return_inverse=True)[1]
+    return used, narrow(places, len(used)).repeat(np.diff(starts, append=len(codes)))
 
 
 def compact(codes: Codes) -> tuple[Codes, Codes]:
-    """`np.unique` with its inverse, without the sort where the codes are small enough to count."""
+    """`_ranks`, without the sort where the codes are small enough to count."""
     size = int(codes.max(initial=-1)) + 1
-    if size > 8 * len(codes) + 1024:
-        return np.unique(codes, return_inverse=True)
+    if codes.size and size > 8 * len(codes) + 1024:
+        return _ranks(codes)
     present = np.zeros(size, bool)
     present[codes] = True
-    used = np.flatnonzero(present)
-    return used, codes if len(used) == size else (np.cumsum(present, dtype=np.int32) - 1)[codes]
+    used = np.arange(size, dtype=np.int32)[present]
+    return used, codes if len(used) == size else narrow(np.cumsum(present, dtype=np.int32) - 1, len(used))[
+        codes
+    ]
 
 
 def combine(columns: Sequence[Codes]) -> tuple[int, Codes]:
     """How many distinct rows the columns of codes hold, and a code for each row."""
     used, codes = compact(columns[0])
     for column in columns[1:]:
-        used, codes = compact(codes.astype(np.int64) * (int(column.max(initial=0)) + 1) + column)
+        size = int(column.max(initial=0)) + 1
+        used, codes = compact(narrow(codes, (len(used) + 1) * size) * size + column)
     return len(used), codes
 
 
 def first_rows(codes: Codes, count: int) -> Codes:
     """The first row at which each code appears."""
-    first = np.full(count, len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
+    first = np.full(count, len(codes), np.int32)
+    np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
     return first
 
 
@@ -114,17 +136,17 @@ class Labels(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class RawColumn:
     name: str
     cells: NDArray[Any]
     """Floats, fixed-width UTF-8, or objects that are text or floats. Not all need be distinct or in use."""
     codes: Codes
     """Each row's place in `cells`."""
-    reread: Callable[[], "Column"] | None = None
-    """Where a parser made numbers of text: the whole column as it was written."""
+    note: str = ""
+    """What was done to the column since it was read."""
 
     @classmethod
-    def of(cls, name: str, cells: Iterable[Cell]) -> "Column":
+    def of(cls, name: str, cells: Iterable[RawCell]) -> "RawColumn":
         distinct, codes = encode(cells)
         return cls(name, np.array(distinct, object), codes)
 
@@ -137,27 +159,42 @@ class Column:
     def nameless(self) -> bool:
         return re.fullmatch(r"Column \d+|Unnamed: \d+", self.name) is not None
 
-    def take(self, rows: Codes | Mask | slice) -> "Column":
+    def take(self, rows: Codes | Mask | slice) -> "RawColumn":
         return replace(self, codes=self.codes[rows])
 
     def text_at(self, row: int) -> str:
         """One cell, without turning the whole column into labels."""
         return self.take(slice(row, row + 1)).labels.at(0)
 
-    def as_written(self) -> "Column":
-        """The column with 007 and 7 kept apart."""
-        if self.reread is None:
-            return self
-        written = self.reread()
-        return Column(self.name, written.cells, written.codes[self.codes])
-
-    def distinct(self) -> tuple[list[Cell], Codes]:
+    def distinct(self) -> tuple[list[RawCell], Codes]:
         """The distinct cells that the rows hold, and each row's place among them."""
         if len(self.cells) >= len(self.codes):
-            return _encode_array(self.cells[self.codes])
+            return encode_array(self.cells[self.codes])
         used, codes = compact(self.codes)
-        cells, places = _encode_array(self.cells[used])
+        cells, places = encode_array(self.cells[used])
         return cells, codes if len(cells) == len(used) else places[codes]
+
+    def spelt(self) -> tuple[NDArray[np.bytes_], Floats | None, Codes]:
+        """Cells as tidy fixed-width text, those that are numbers already, and each row's place among them."""
+        if self.cells.dtype.kind == "S" and len(self.cells) < 2 * len(self.codes):
+            letters = self.cells.view(np.uint8)
+            if (
+                letters.max() < 127
+                and (letters - 1).min() >= 31
+                and not any(map(letters.tobytes().__contains__, (b"=", b"  ")))
+            ):
+                return np.strings.strip(self.cells), None, self.codes
+        cells, codes = self.distinct()
+        texts = [cell if isinstance(cell, str) else "" for cell in cells]
+        if (
+            not ((joined := "|".join(texts)).isascii() and joined.isprintable())
+            or " " in joined
+            or "=" in joined
+        ):
+            texts = [as_ascii(text_of(text)) for text in texts]
+        letters = np.array([text[:130].encode() for text in texts], np.bytes_)
+        numbers = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], np.float64)
+        return letters.astype(f"S{(letters.itemsize + 7) // 8 * 8}"), numbers, codes
 
     @cached_property
     def labels(self) -> Labels:
@@ -166,7 +203,7 @@ class Column:
         return Labels(texts, codes if len(texts) == len(cells) else merged[codes])
 
     @cached_property
-    def sample(self) -> "Column":
+    def sample(self) -> "RawColumn":
         """Rows from all through the column: enough to tell what kind it is."""
         if len(self.codes) <= SAMPLE_ROWS:
             return self
@@ -176,10 +213,12 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
-    columns: list[Column]
+class RawTable:
+    columns: list[RawColumn]
     lines: Codes
-    """The row number that the user sees, for each row."""
+    first_line: int
+    """Added to a row's place in `lines`, it gives the row number that the user sees."""
+    notes: list[str]
     headers: list[list[str]] = field(default_factory=list)
     """Where periods run across: each header row as written, top first."""
     decimal: str | None = "."
@@ -191,12 +230,12 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def take(self, rows: Codes | Mask) -> "Table":
+    def take(self, rows: Codes | Mask) -> "RawTable":
         if rows.dtype == bool and rows.all():
             return self
         return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
-    def find(self, name: str, flag: str) -> Column:
+    def find(self, name: str, flag: str) -> RawColumn:
         """The column that a flag names: exactly, or else ignoring case, space and punctuation."""
         forms: list[Callable[[str], str]] = [str, lambda text: text_of(text).casefold(), plain]
         for form in forms:
@@ -208,8 +247,11 @@ class Table:
                 return found[0]
         raise InputError(f"{flag} '{name}' is not a column. The columns are {listed(self.names, 20)}.")
 
-    def place(self, row: int, column: Column) -> str:
-        return f"Row {self.lines[row]}, column '{self.origins.at(row) if self.origins else column.name}'"
+    def line(self, row: int) -> int:
+        return int(self.lines[row]) + self.first_line
+
+    def place(self, row: int, column: RawColumn) -> str:
+        return f"Row {self.line(row)}, column '{self.origins.at(row) if self.origins else column.name}'"
 
 
 def placeholder(position: int) -> str:

@@ -24,7 +24,7 @@ from hindsheet.formula.values import Array, as_text
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.requests import parser_for
 from hindsheet.reading import Calendar, History
-from hindsheet.reading.tables.table import Cell
+from hindsheet.reading.tables.table import RawCell
 from hindsheet.xlsx.saved import SavedBook, SavedCell
 
 
@@ -100,7 +100,7 @@ def _listing(book: SavedBook, form: Form, new_names: Mapping[str, str]) -> Listi
     return Listing(rows)
 
 
-def _typed(cell: SavedCell) -> Cell:
+def _typed(cell: SavedCell) -> RawCell:
     value = cell.result
     if isinstance(value, datetime):
         return value.date().isoformat()

@@ -12,7 +12,7 @@ from hindsheet.formula.functions import DAY_ZERO
 from hindsheet.formula.values import Array, as_text
 from hindsheet.reading import Calendar, limits
 from hindsheet.reading.tables.numbers import is_unit, read_numbers
-from hindsheet.reading.tables.table import Column
+from hindsheet.reading.tables.table import RawColumn
 from hindsheet.reading.words import counted
 from hindsheet.workbook.live.checks import FEWEST_FIGURES_IN_A_SUM
 from hindsheet.xlsx.saved import SavedCell, SavedSheet
@@ -89,7 +89,7 @@ def holds_figures(cells: Sequence[SavedCell]) -> bool:
 
 
 def _parsed(cells: Sequence[SavedCell]) -> tuple[Array, str]:
-    column = Column.of("", [cell.value.strip() for cell in cells])
+    column = RawColumn.of("", [cell.value.strip() for cell in cells])
     numbers = read_numbers(column, None, lambda at: cells[at].address)
     is_plain = np.array([not unit or (is_unit(unit) and unit != "%") for unit in numbers.units[0]])
     return np.where(is_plain[numbers.units[1]], numbers.values, np.nan), numbers.remark

@@ -6,8 +6,8 @@ from hindsheet.reading.tables.table import Floats, Mask
 
 ROUGH = 0.02
 """Rounding explains no miss that is a larger share of the figures than this."""
-_MOST_ROWS = 40
-_LATEST = 200
+MOST_ROWS = 40
+LATEST = 200
 
 
 def printed_steps(values: Floats) -> Floats:
@@ -34,9 +34,9 @@ def chance(rows: int) -> float:
 def find_restated(values: Floats, rates: Mask, plans: Mask) -> Mask:
     """The rows that are a ratio, a change, a running total or a variance from plan of other rows."""
     restated = np.zeros(len(values), bool)
-    if not 1 < len(values) <= _MOST_ROWS:
+    if not 1 < len(values) <= MOST_ROWS:
         return restated
-    latest, steps = values[:, -_LATEST:], np.minimum(printed_steps(values[:, -_LATEST:]), 1)
+    latest, steps = values[:, -LATEST:], np.minimum(printed_steps(values[:, -LATEST:]), 1)
     worked, sources, divided = _workings(latest, plans)
     for row in np.flatnonzero(~np.isnan(latest).all(axis=1))[::-1].tolist():
         own, (tops, bottoms) = latest[row], sources.T

@@ -1,0 +1,283 @@
+"""Nothing is dropped, summed or made zero unless the figures show that it should be."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+nan = np.nan
+MONTHS = [f"{2021 + at // 12}-{at % 12 + 1:02}" for at in range(18)]
+SALES = [412, 398, 455, 431, 476, 502, 463, 441, 489, 517, 548, 605, 433, 420, 481, 459, 508, 526]
+OTHER = [96, 131, 88, 142, 117, 105, 150, 99, 123, 137, 91, 112, 146, 101, 128, 94, 139, 120]
+
+
+def columns(**named):
+    rows = zip(MONTHS, *named.values(), strict=False)
+    return [",".join(["Month", *named]), *(",".join(map(str, row)) for row in rows)]
+
+
+def panel(**named):
+    rows = [
+        f"{m},{name},{v}"
+        for name, own in named.items()
+        for m, v in zip(MONTHS, own, strict=False)
+        if v is not None
+    ]
+    return ["Month,Line,Amount", *rows]
+
+
+def totals(history):
+    return dict(zip(history.names, np.nansum(history.values, axis=1).tolist(), strict=True))
+
+
+def daily(header, *rows):
+    return [header, *(f"2023-05-{day:02},{row.format(day=day)}" for day in range(1, 11) for row in rows)]
+
+
+@pytest.mark.parametrize(
+    ("header", "into", "out"),
+    [
+        ("Af Bij", "Bij", "Af"),
+        ("Wn/Ma", "Ma", "Wn"),
+        ("Kz", "H", "S"),
+        ("Tipo", "Abono", "Retiro"),
+        ("Flow", "Deposit", "Withdrawal"),
+    ],
+)
+def test_money_in_and_out_is_not_added(reader, header, into, out):
+    history = reader(daily(f"Date,Amount,{header}", f"90,{into}", f"20,{out}", f"5,{out}"))
+    assert (totals(history), history.summable) == ({into: 900, out: 250}, False)
+
+
+def test_signed_amounts_and_other_labels_are_summed(reader):
+    assert totals(reader(daily("Date,Amount,Type", "90,Credit", "-20,Debit", "-5,Debit"))) == {"Amount": 650}
+    assert totals(reader(daily("Date,Amount,Size", "90,S", "20,M", "5,M", "1,L"))) == {"Amount": 1160}
+
+
+@pytest.mark.parametrize(("credit", "debit"), [("C", "D"), ("CR", "DR"), ("H", "S")])
+def test_a_suffix_gives_the_sign(reader, credit, debit):
+    assert reader(columns(Net=[f"70.50 {credit}", f"20.00 {debit}", f"5.00 {credit}"])).values.tolist() == [
+        [70.5, -20, 5]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        (["Alku,7000"], ["Yhteensä,455", "Loppu,7455"]),
+        (["Stand,-300"], ["Stand,155"]),
+        ([], ["Összesen,455"]),
+    ],
+)
+def test_balances_and_totals_among_transactions(reader, first, last):
+    header, *rows = daily("Date,Text,Amount", "Sale {day},40", "Fee,{day}")
+    body = [f"2023-05-01,{row}" for row in first] + rows + [f"2023-05-10,{row}" for row in last]
+    history = reader([header, *body])
+    assert totals(history) == {"Amount": 455}
+
+
+def test_a_balance_that_nothing_proves_is_asked_about(reader):
+    header, *rows = daily("Date,Text,Amount", "Sale,4{day}", "Sale,7")
+    rows = [header, "2023-05-01,Opening balance,9000", *rows]
+    assert "--series 'Text'" in reader.refusal(rows)
+    assert totals(reader(rows, series=("Text",)))["Opening balance"] == 9000
+
+
+@pytest.mark.parametrize("header", ["Base unit", "ME"])
+def test_unlike_units_are_kept_apart_but_their_cost_is_not(reader, header):
+    rows = daily(f"Date,Menge,{header},Cost", "40,kg,7", "3,Stk,2", "1,Stk,1")
+    assert totals(reader(rows, value="Menge")) == {"kg": 400, "Stk": 40}
+    assert totals(reader(rows, value="Cost")) == {"Cost": 100}
+
+
+@pytest.mark.parametrize("value", ["Amount (SEK)", "Booked"])
+def test_a_converted_amount_is_one_series(reader, value):
+    rows = daily(f"Date,Amount,Currency,{value}", "10,USD,100.5", "30,USD,299.5", "10,DKK,15")
+    assert totals(reader(rows, value=value)) == {value: 4150}
+    assert totals(reader(rows, value="Amount")) == {"USD": 400, "DKK": 100}
+
+
+@pytest.mark.parametrize(
+    "name", ["Growth", "House price index", "Balance bikes", "Total Wine", "Pro plan", "Index"]
+)
+def test_no_column_is_dropped_for_its_name(reader, name):
+    rows = columns(Starter=SALES, **{name: OTHER}, Team=SALES[::-1])
+    assert reader(rows).names == ["Starter", name, "Team"]
+
+
+def test_a_name_does_not_pick_the_value(reader):
+    rows = [
+        f"{m},{area},{a + at},{b - at}"
+        for at, area in enumerate("NS")
+        for m, a, b in zip(MONTHS, SALES, OTHER, strict=True)
+    ]
+    assert "--value" in reader.refusal(["Month,Area,Starter,Growth", *rows])
+
+
+DERIVED = {
+    "a running total": np.cumsum(SALES),
+    "a total for the year so far": [*np.cumsum(SALES[:12]), *np.cumsum(SALES[12:])],
+    "a change": ["", *np.diff(SALES)],
+    "a change in per cent": ["", *(100 * np.diff(SALES) / SALES[:-1]).round(1)],
+    "a ratio": (np.array(SALES) / OTHER).round(2),
+}
+
+
+@pytest.mark.parametrize("figures", DERIVED.values(), ids=DERIVED)
+def test_what_is_worked_out_from_other_series_is_left_out(reader, figures):
+    assert reader(columns(a=SALES, b=OTHER, c=figures)).names == ["a", "b"]
+    assert reader(panel(a=SALES, b=OTHER, c=figures)).names == ["a", "b"]
+
+
+def test_a_variance_from_plan_is_left_out_in_any_language(reader):
+    plan = [sold + other - 120 for sold, other in zip(SALES, OTHER, strict=True)]
+    history = reader(columns(Myynti=SALES, Plan=plan, Ero=[120 - other for other in OTHER]))
+    assert (history.names, list(history.compared)) == (["Myynti"], ["Plan"])
+
+
+def without(values, *spots):
+    return [None if at in spots else value for at, value in enumerate(values)]
+
+
+def test_an_absent_row_is_zero_only_for_a_sparse_series(reader):
+    lumpy = [900 + at if at % 3 == 0 else None for at in range(18)]
+    history = reader(panel(steady=without(SALES, 4, 7), late=without(OTHER, 4, 17), lumpy=lumpy))
+    assert [np.flatnonzero(np.isnan(own)).tolist() for own in history.values] == [[4, 7], [4, 17], [4]]
+    assert history.values[2, -3:].tolist() == [915, 0, 0]
+
+
+def test_a_month_missing_from_busy_transactions_is_a_gap(reader):
+    days = [day for day in pd.date_range("2023-01-01", "2023-05-31") if day.month != 3]
+    rows = ["Date,Amount", *(f"{day:%Y-%m-%d},{amount}" for day in days for amount in (2, 3))]
+    np.testing.assert_equal(reader(rows, freq="monthly").values, [[155, 140, nan, 150, 155]])
+
+
+def test_closing_zeros_are_asked_about_and_both_answers_work(reader):
+    rows = columns(a=[*SALES[:9], 0, 0], b=[*OTHER[:9], 0, 0])
+    message = reader.refusal(rows)
+    assert "--through 'Sep 2021'" in message
+    assert "--through 'Nov 2021'" in message
+    assert reader(rows, through="Sep 2021").values[0].tolist() == SALES[:9]
+    assert reader(rows, through="Nov 2021").values[0, -2:].tolist() == [0, 0]
+    assert reader(columns(a=[*SALES[:4], 0, *SALES[:6], 0, 0])).values.shape == (1, 13)
+
+
+@pytest.mark.parametrize("freq", ["M", "W-SUN"])
+def test_the_period_that_holds_today_is_unfinished(reader, freq):
+    starts = pd.period_range(end=date.today(), periods=8, freq=freq).start_time
+    rows = ["Date,Sales", *(f"{start:%Y-%m-%d},{value}" for start, value in zip(starts, SALES, strict=False))]
+    history = reader(rows)
+    assert (history.values.tolist(), history.tie_out.left_out) == (
+        [SALES[:7]],
+        {"an unfinished last period": 441},
+    )
+    assert reader(rows, through=str(date.today())).values.tolist() == [SALES[:8]]
+    assert reader(rows[:-1]).values.tolist() == [SALES[:7]]
+
+
+@pytest.mark.parametrize("again", [2, 18, 36])
+def test_rows_repeated_exactly_count_once(reader, again):
+    rows = panel(a=SALES, b=OTHER)
+    assert reader(rows + rows[-again:]).values.tolist() == [SALES, OTHER]
+    rows = columns(a=SALES)
+    assert reader(rows + rows[1:][-again:]).values.tolist() == [SALES]
+
+
+def test_equal_transactions_still_sum(reader):
+    assert totals(reader(daily("Date,Drink,Amount", "tea,3", "tea,3", "juice,4"), series=("Drink",))) == {
+        "tea": 60,
+        "juice": 40,
+    }
+
+
+def test_two_versions_of_a_period_are_asked_about(reader):
+    rows = [*columns(a=SALES), "2022-06,530"]
+    assert "Row 20 gives Jun 2022 again" in reader.refusal(rows)
+    assert reader(rows, freq="monthly").values[0, -1] == 1056
+
+
+@pytest.mark.parametrize("mark", [-999, 99999, -1, -99.9])
+def test_a_stand_in_is_a_gap(reader, mark):
+    history = reader(columns(a=[mark if at in (3, 8) else value for at, value in enumerate(SALES)]))
+    assert np.flatnonzero(np.isnan(history.values[0])).tolist() == [3, 8]
+
+
+@pytest.mark.parametrize(
+    "values", [[*SALES[:5], 999], [*SALES[:5], -99], [-950, -999, -1020, -870], [0, 2, -1, 3, -1, 1]]
+)
+def test_a_figure_that_fits_its_series_is_no_stand_in(reader, values):
+    assert reader(columns(a=values)).values.tolist() == [values]
+
+
+def test_readings_near_the_turn_of_the_month(reader):
+    days = [
+        date.fromisoformat(f"{month}-01") + timedelta((at * 5) % 9 - 4) for at, month in enumerate(MONTHS)
+    ]
+    history = reader(["Date,Gas", *(f"{day},{value}" for day, value in zip(days, SALES, strict=True))])
+    assert (history.calendar.frequency, history.values.tolist()) == ("monthly", [SALES])
+
+
+def test_a_weekday_without_rows_is_closed(reader):
+    days = [day for day in pd.date_range("2023-05-02", periods=33) if day.weekday() and day.day != 17]
+    history = reader(["Date,Sales", *(f"{day:%Y-%m-%d},50" for day in days)])
+    assert np.flatnonzero(history.values[0] == 0).tolist() == [6, 13, 20, 27]
+    assert np.flatnonzero(np.isnan(history.values[0])).tolist() == [15]
+
+
+@pytest.mark.parametrize(("turn", "expected"), [((70, 70), [70] * 7), ((20, 50), [70] * 6)])
+def test_week_53_is_a_week_or_part_of_one(reader, turn, expected):
+    weeks = ["2022-W50", "2022-W51", "2022-W52", "2022-W53", "2023-W01", "2023-W02", "2023-W03"]
+    history = reader(["Week,Sales", *map("{},{}".format, weeks, (70, 70, 70, *turn, 70, 70))])
+    assert (history.values.tolist(), history.calendar.labels(len(expected))[-1]) == ([expected], "2023-01-16")
+
+
+@pytest.mark.parametrize("mark", ["(p)", " (P)", "*", " [r]", " (vorläufig)", " flash", "r"])
+def test_a_marked_period_heading(reader, mark):
+    assert reader([f"Item,Jan 2021,Feb 2021,Mar 2021,Apr 2021{mark}", "Tea,4,5,7,9"]).values.tolist() == [
+        [4, 5, 7, 9]
+    ]
+
+
+def test_a_withheld_row_is_no_heading(reader):
+    rows = [",,2021,2022,2023", ",Raw,,,", "1,Tea,1,2,3", "2,Rum,(D),(D),(D)", "3,Jam,4,5,9", ",Smoothed,,,"]
+    history = reader([*rows, "1,Tea,7,8,6", "3,Jam,2,1,2"])
+    assert [name.split(" / ")[0] for name in history.names] == ["Raw", "Raw", "Smoothed", "Smoothed"]
+
+
+@pytest.mark.parametrize("mark", ["<1", "< 5", ": @C", ": c"])
+def test_marks_of_statistical_offices(reader, mark):
+    np.testing.assert_equal(reader(columns(a=[7, mark, "9 e"])).values, [[7, nan, 9]])
+
+
+def test_metadata_between_the_header_and_the_rows(reader):
+    about = [
+        "Start,2020-03-01,2020-03-01,2020-03-01",
+        "End,2020-12-01,2020-12-01,2020-12-01",
+        "Count,4,4,4",
+        "Code,X1,X2,X3",
+    ]
+    rows = [f"2020-{month:02}-01,{month}.5,40.1,{70 - month}" for month in (3, 6, 9, 12)]
+    assert totals(reader([",Hill,Dale,Moor", *about, *rows])) == {"Hill": 32, "Dale": 160.4, "Moor": 250}
+
+
+@pytest.mark.parametrize("second", [["Step,Clicks", "0,4", "1,6"], ["Step,A,B", "0,4,1", "1,6,2"]])
+def test_stacked_tables_are_called_that(reader, second):
+    assert "stacked" in reader.refusal(["Step,Views", "0,40", "1,60", "", *second])
+
+
+@pytest.mark.parametrize("empty", [[], [f"2022-{month:02}," for month in range(7, 13)]])
+def test_a_long_gap_is_a_gap(reader, empty):
+    assert np.isnan(reader([*columns(a=SALES), *empty, "2023-06,500"]).values).sum() == 11
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Month,Item,Units", "2024-03-01,Tea,5", "2024-03-01,Jam,7"],
+        ["Month,Tea,Jam", "2024-03-31,5,7"],
+        ["Item,Mar 2024", "Tea,5", "Jam,7"],
+    ],
+)
+def test_an_export_of_one_period(reader, rows):
+    assert reader.series(rows, freq="monthly") == {"Tea": {"Mar 2024": 5}, "Jam": {"Mar 2024": 7}}
