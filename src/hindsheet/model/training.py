@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hindsheet.formula.expressions import Cell, Column, Expr, Position
-from hindsheet.formula.functions import AVERAGE, COUNT, IFERROR, INDEX, MAX, MIN, SLOPE
+from hindsheet.formula.functions import AVERAGE, COUNT, IFERROR, INDEX, MAX, MIN, SLOPE, STDEV
 from hindsheet.model.effects import Effects
 from hindsheet.model.effects.past import Past
+from hindsheet.model.effects.significance import kept
 from hindsheet.model.series import TRAIN, Series
 from hindsheet.model.window import Window, window_until
-from hindsheet.model.workings import Workings, where
+from hindsheet.model.workings import Workings, where, where_known
 
 LONGEST_MASKED = 500
 """LibreOffice's time for an IF array inside FORECAST.LINEAR grows with the square of the rows."""
@@ -55,6 +56,8 @@ def training_until(series: Series, workings: list[Workings], cut: Expr, future: 
     lent = series.timeline.shared_for_test if is_test else series.timeline.shared_for_forecast
     effects = Effects(Past(shape, series.known, window, memory, work, workings[0], lent, []))
     slope = work.cell("Slope, effects taken out", IFERROR(SLOPE(effects.adjusted.all, window.row.all), 0))
+    if shape.has_effects:
+        slope = _clear_of_noise(slope, effects.adjusted, window, work)
     settling = max(series.shape.season, 3)
     rows = work.cell("Rows that set the starting level", MIN(settling, window.length), "count")
     opening = AVERAGE(effects.adjusted.between(1, rows, settling))
@@ -72,3 +75,10 @@ def training_until(series: Series, workings: list[Workings], cut: Expr, future: 
         slope=slope,
         starting_level=lambda rise: mean - rise * (rows + 1) / 2,
     )
+
+
+def _clear_of_noise(slope: Cell, adjusted: Column, window: Window, work: Workings) -> Cell:
+    """A slope that noise could explain would carry a noisy series down to zero."""
+    values, rows = adjusted.all, where_known(adjusted.all, window.row.all)
+    variance = MAX(0, (STDEV(values) / STDEV(rows)) ** 2 - slope**2) / (COUNT(values) - 2)
+    return work.cell("As much of it as is clear of noise", kept(slope, variance))

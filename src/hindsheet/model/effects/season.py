@@ -18,6 +18,7 @@ from hindsheet.formula.functions import (
     MIN,
     NOT,
     OR,
+    SQRT,
     SUM,
     SUMIF,
     SUMPRODUCT,
@@ -62,7 +63,7 @@ def measure_season(past: Past) -> list[Size]:
     memory = work.cell("Weight of a season against the next", 0.8, "ratio")
     age = (window.length - window.row) / length
     weight = work.column(rows, "Weight", where_known(swing, memory**age), "ratio")
-    index, optimism = _shrunk_indices(past, swing, weight, is_ratio, one_year)
+    index, trust, optimism = _shrunk_indices(past, swing, weight, is_ratio, one_year)
     recent = SUMPRODUCT(actual.all, weight.all) / SUM(weight.all)
     level = work.cell("Weighted mean of the actuals", IFERROR(recent, 0))
 
@@ -81,7 +82,7 @@ def measure_season(past: Past) -> list[Size]:
         evidence=evidence,
         actual=actual,
         length=length,
-        is_on=is_on,
+        is_on=is_on if one_year is None else work.cell("Some of the season is kept", trust > 0, "flag"),
         amounts=IF(is_ratio, (index - 1) * level, index),
         optimism=optimism,
     )
@@ -121,7 +122,7 @@ def _trend(
 
 def _shrunk_indices(
     past: Past, swing: Column, weight: Column, is_ratio: Cell, one_year: Cell | None
-) -> tuple[Column, Cell]:
+) -> tuple[Column, Cell, Cell]:
     window, work, length = past.window, past.work, past.shape.season
     place, number, rows, places = past.places.row, past.places.number, window.frame, past.places.number.frame
     neutral = work.cell("Index that changes nothing", IF(is_ratio, 1, 0), "count")
@@ -141,10 +142,16 @@ def _shrunk_indices(
     signal = work.cell("Variance of the effects", SUMSQ(effect.all) / (length - 1), "variance")
     # Scaled by the window alone: the test periods must not reach even a rounding margin.
     rounding = window.tie**2 * IF(is_ratio, 1, SUMSQ(window.actual.all))
-    real = IF(AND(evidence > 1, signal > noise + rounding), 1 - noise / signal, 0)
-    real = real if one_year is None else IF(one_year > 0, one_year, real)
+    exceeds = AND(evidence > 1, signal > noise + rounding)
+    real = IF(exceeds, 1 - noise / signal, 0)
+    if one_year is not None:
+        spread = SQRT(2 / (length - 1) + 2 / (length * (evidence - 1)))
+        clear = IF(exceeds, LN(signal / MAX(noise, signal / 1000)) / spread, 0)
+        clear = work.cell("Standard errors by which that exceeds the scatter's", clear, "ratio")
+        # Chance gets past 1.65 one time in twenty.
+        real = IF(one_year > 0, one_year, real * MEDIAN(0, clear - 1.65, 1))
     trust = work.cell("Share of each effect that is kept", real, "ratio")
     # Indices flatter the history that they were fitted on, and bring their own error to the future.
     flattery = IF(trust > 0, (evidence + trust) / MAX(evidence - trust, 0.5), 1)
     optimism = work.cell("Variance to expect, over the variance seen", flattery, "ratio")
-    return work.column(places, "Seasonal index", neutral + trust * effect, "either"), optimism
+    return work.column(places, "Seasonal index", neutral + trust * effect, "either"), trust, optimism
