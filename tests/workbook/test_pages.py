@@ -1,0 +1,126 @@
+"""The workbook as a director prints it and an auditor reads it."""
+
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from support.books import Book, built
+from support.histories import PORTFOLIO, SAMPLE, run, seasonal
+from support.lint import parts_of
+
+import hindsheet
+from hindsheet.model.model import Model
+from hindsheet.model.workings import Workings
+from hindsheet.xlsx.libreoffice import convert
+
+WORKINGS = ["Fit_Data", "Fit_Methods", "Fit_Range", "Workings", "Chart_Data"]
+LONGEST_FORMULA = 160
+
+
+@pytest.fixture(scope="module")
+def books(sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    history = pd.read_csv(SAMPLE)
+    updated = built(hindsheet.backtest(history[:-1], unit="$"), folder / "updated.xlsx")
+    hindsheet.update(updated, history)
+    return {
+        "sample": sample,
+        "updated": updated,
+        "classic": built(hindsheet.backtest(SAMPLE, template="classic"), folder / "classic.xlsx"),
+        "daily": built(run(seasonal(400, season=7), "daily"), folder / "daily.xlsx"),
+        "portfolio": built(hindsheet.backtest(PORTFOLIO), folder / "portfolio.xlsx"),
+    }
+
+
+def series_of(path, title):
+    """Each series of the chart with that title, by its name, as {point number: value}."""
+    chart = next(text for name, text in parts_of(path).items() if "charts/chart" in name and title in text)
+    found = {}
+    for series in re.findall(r"<c:ser>.*?</c:ser>", chart):
+        points = re.findall(r'<c:pt idx="(\d+)"><c:v>(.*?)</c:v>', series.split("<c:val>")[1])
+        found[re.search("<c:v>(.*?)</c:v>", series)[1]] = {int(at): float(value) for at, value in points}
+    return found
+
+
+def test_one_series_has_at_most_16_tabs_and_classic_only_what_it_needs(books):
+    tabs = Book(books["updated"]).workbook.sheetnames
+    assert len(tabs) <= 16
+    assert tabs[-5:] == WORKINGS
+    assert Book(books["classic"]).workbook.sheetnames == [
+        "Summary", "Forecast", "Forecast_Input", "Backtest", "KPI_Calculations", "About", "Workings",
+        "Chart_Data",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ["updated", "classic", "daily", "portfolio"])
+def test_a_readers_formula_can_be_read_in_the_bar(books, name):
+    too_long = {}
+    for sheet in Book(books[name], formulas=True).workbook:
+        if sheet.title in WORKINGS:
+            continue
+        for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
+            text = getattr(cell.value, "text", cell.value)
+            shown = re.sub(r"\w+\[\[#This Row\],\[(.*?)\]\]", r"[@\1]", text)
+            # Linear is the specified array formula, in full.
+            if len(shown) > LONGEST_FORMULA and "FORECAST.LINEAR" not in shown:
+                too_long.setdefault((sheet.title, cell.column_letter), shown)
+    assert too_long == {}
+
+
+@pytest.mark.usefixtures("libreoffice")
+@pytest.mark.skipif(not shutil.which("pdftohtml"), reason="Needs poppler.")
+def test_one_series_prints_on_12_pages_and_no_type_is_under_8_points(books, tmp_path):
+    names = ["updated", "daily", "classic"]
+    for name, pdf in zip(names, convert([books[n] for n in names], tmp_path, 600, "pdf"), strict=True):
+        command = ["pdftohtml", "-xml", "-i", "-stdout", "-zoom", "3", pdf]
+        printed = ElementTree.fromstring(subprocess.run(command, capture_output=True, check=True).stdout)
+        assert len(printed.findall("page")) <= (8 if name == "classic" else 12), name
+        assert min(int(font.get("size")) for font in printed.iter("fontspec")) >= 3 * 8, name
+        assert "###" not in "".join(printed.itertext())
+
+
+def test_the_forecast_joins_the_history_and_its_range_is_a_band(books):
+    lines, table = (
+        series_of(books["sample"], "Actuals and forecast"),
+        Book(books["sample"]).table("Forecast_Table"),
+    )
+    assert list(lines["Forecast"]) == list(range(35, 48))
+    assert lines["Forecast"][35] == lines["Actual"][35] == lines["Low"][35]
+    tops = [lines["Low"][at] + lines["80% range"][at] for at in range(36, 48)]
+    assert tops == pytest.approx(table["High"])
+
+
+def test_days_show_a_year_and_a_close_up(books):
+    assert len(series_of(books["daily"], "Actuals and forecast")["Actual"]) >= 365
+    close_up = series_of(books["daily"], "The latest days")
+    assert list(close_up["Actual"].values()) == list(seasonal(400, season=7)[-28:])
+    assert len(close_up["Forecast"]) == 29
+
+
+def test_events_and_what_was_found_are_marked(tmp_path):
+    values = seasonal(48, noise=0.01)
+    values[45] += 3000
+    events = pd.DataFrame([{"From": "2023-03-01", "To": "2023-04-01", "Event": "Strike", "Kind": "One-off"}])
+    lines = series_of(built(run(values, events=events), tmp_path / "book.xlsx"), "Actuals and forecast")
+    assert lines["Event"] == {14: values[14], 15: values[15]}
+    assert lines["One-off or step"] == {45: values[45]}
+
+
+def test_the_backtest_chart_names_the_winner(books):
+    book = Book(books["sample"])
+    winner = book["Recommended_Method"]
+    drawn = series_of(books["sample"], "The test:")[f"{winner}, the closest"]
+    assert list(drawn.values()) == pytest.approx(book.table("Backtest_Table")[winner])
+
+
+def test_a_new_topic_finds_a_sheet_and_a_link(monkeypatch, tmp_path):
+    work, usual = Workings("Fit_Weather", "Rainfall"), Model.workings
+    work.cell("Wet days", 17, "count")
+    monkeypatch.setattr(Model, "workings", property(lambda model: [*usual.fget(model), work]))
+    sheet = Book(built(run(seasonal(12)), tmp_path / "book.xlsx")).workbook["Fit_Data"]
+    link = next(cell for cell in sheet["A"] if cell.value == "Rainfall")
+    heading = sheet[link.hyperlink.location.split("!")[1].replace("$", "")]
+    assert (heading.value, heading.offset(1, 1).value) == ("Rainfall", 17)
