@@ -17,7 +17,7 @@ from hindsheet.model import methods
 from hindsheet.model.scoring import metrics
 from hindsheet.model.workings import where_known
 
-METHODS = ["Baseline", "MA3", "Linear", "ETS", "Seasonal", "Theta", "Damped", "Blend"]
+METHODS = ["Baseline", "MA3", "Linear", "ETS", "Seasonal", "Theta", "Damped", "Growth", "Blend"]
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +31,9 @@ def formulas(sample):
 
 
 def test_sheets_and_columns(values):
-    assert values.workbook.sheetnames[:7] == [
-        "Summary", "Forecast_Input", "Backtest", "KPI_Calculations", "Forecast", "Accuracy_By_Lag", "About",
+    assert values.workbook.sheetnames[:9] == [
+        "Summary", "Forecast", "Effects", "Forecast_Input", "Adjustments", "Backtest", "KPI_Calculations",
+        "Accuracy_By_Lag", "About",
     ]  # fmt: skip
     assert list(values.table("Forecast_Input_Table")) == [
         "Month_Num",
@@ -48,6 +49,7 @@ def test_sheets_and_columns(values):
         "Forecast",
         "Low",
         "High",
+        "Statistical",
         *METHODS,
     ]
     assert values.table("Accuracy_Table")["Metric"] == [
@@ -92,7 +94,7 @@ def test_best_is_starred_and_green_and_worst_is_red(formulas):
         str(found.sqref): found.rules
         for found in formulas.workbook["KPI_Calculations"].conditional_formatting
     }
-    best, worst = rules["B9:I9"]
+    best, worst = rules["B9:J9"]
     assert best.formula == ["AND(ISNUMBER(B9),ABS(B9)<=Best_Bias)"]
     assert "★" in best.dxf.numFmt.formatCode
     assert (best.dxf.fill.bgColor.rgb, worst.dxf.fill.bgColor.rgb) == ("FFC6EFCE", "FFFFC7CE")
@@ -139,7 +141,7 @@ def test_other_files_get_their_own_names(tmp_path):
     assert list(Book(built(result, tmp_path / "out.xlsx")).table("Backtest_Table"))[:3] == [
         "Week_Num", "Period_Label", "Actual_Units",
     ]  # fmt: skip
-    assert "ran without a season" in " ".join(result.verdict)
+    assert "under a year of history" in " ".join(result.verdict)
 
 
 def test_a_long_history_does_not_make_long_workings(tmp_path):

@@ -56,9 +56,8 @@ class Outlook:
             self.statistical = work.column(frame, "Statistical", parts)
         final, range_scale = self._judged()
         if planned is not None:
-            judged = work.column(frame, "After its own overrides", final)
             final = work.column(
-                frame, "On the plan", where_known(self.period, planned.forecast(self.period, judged))
+                frame, "On the plan", where_known(self.period, planned.forecast(self.period, final))
             )
         self.forecast = Column(frame, "Forecast", final)
         self.awaited = None
@@ -69,10 +68,10 @@ class Outlook:
 
         self.spread = Spread(self.fit, selection, choice, self.own, work, range_scale)
         self.deviation = self.spread.deviation
-        reach = self.spread.multiple * self.deviation
+        reach = work.column(frame, "Reach of the range", self.spread.multiple * self.deviation)
         # A figure that was set may lie beyond the bounds.
-        low = MIN(self.forecast, self.fit.bounded(self.forecast - reach))
-        high = MAX(self.forecast, self.fit.bounded(self.forecast + reach))
+        low = MIN(final, self.fit.bounded(final - reach))
+        high = MAX(final, self.fit.bounded(final + reach))
         self.low, self.high = Column(frame, "Low", self._shown(low)), Column(frame, "High", self._shown(high))
         self.total = self._horizon_total()
         self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
@@ -120,7 +119,7 @@ class Outlook:
         if rows is None:
             return self.statistical, None
         judgement = Judgement(rows, self.period, self.statistical, self.fit.bounded, self.work)
-        return judgement.forecast, judgement.scale
+        return self.work.column(self.frame, "After its own overrides", judgement.forecast), judgement.scale
 
     def _shown(self, formula: Expr) -> Expr:
         return where_known(self.period, IFERROR(formula, NOT_AVAILABLE))

@@ -17,7 +17,9 @@ class Advice:
         self._book, self._model, self._noun = book, book.model, book.noun
         self.ranking_note = self._part("Ranking", self._ranking_note())
         self.why_auto = self._part("How the forecast is chosen", self._why_auto())
-        self.comment = Cell("Error_Comment", self._comment(), "text", name="Error_Comment")
+        self.comment = Cell(
+            "Error_Comment", self._part("The comment", self._comment()), "text", name="Error_Comment"
+        )
 
     def _part(self, label: str, words: Expr) -> Cell:
         return self._book.word_work.cell(label, words, "text")

@@ -96,17 +96,18 @@ def _judgement(book: Book) -> Expr:
 
 
 def _no_season(book: Book) -> Expr | None:
-    outlook = book.model.outlook
-    season = outlook.fit.training.effects.season
-    if season is None:
+    outlook, shape = book.model.outlook, book.series.shape
+    train = outlook.fit.training
+    if shape.periods_per_year == 1 or book.analysis.shared_season is not None:
         return None
+    if shape.is_fine or shape.calendar.frequency == "daily":
+        is_short = book.series.last - book.series.first + 1 < shape.periods_per_year
+        return where(is_short, "With under a year of history, it cannot know the pattern of a year.")
+    assert train.effects.season
     # The seasonal yardstick repeats last year, however little history there is.
-    repeats = OR(
-        outlook.method.eq("Seasonal"),
-        AND(outlook.choice.lean > 0, book.model.selection.recommended.eq("Seasonal")),
-    )
-    is_short = outlook.fit.training.window.span < 2 * season.length
+    leans_on_it = AND(outlook.choice.lean > 0, book.model.selection.recommended.eq("Seasonal"))
+    is_short = AND(NOT(train.effects.season.is_on), train.window.span < 2 * shape.season)
     return where(
-        AND(NOT(season.is_on), is_short, NOT(repeats)),
+        AND(is_short, NOT(OR(outlook.method.eq("Seasonal"), leans_on_it))),
         "There is too little history to fit a seasonal pattern.",
     )

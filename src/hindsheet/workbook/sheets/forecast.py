@@ -13,9 +13,11 @@ from hindsheet.workbook.sheets.of_a_sum import for_a_sum
 from hindsheet.workbook.sheets.prose import in_turn, paragraph
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page, Role
+from hindsheet.xlsx.printing import keep_together
 
 _HEADER_ROW = 4
 _FIRST_FIGURE = 2
+_LEAST_WEIGHT, _ROWS_ON_A_PAGE = 0.5, 33
 
 
 def forecast(book: Book, words: Words) -> Page:
@@ -39,17 +41,22 @@ def forecast(book: Book, words: Words) -> Page:
         page, columns, columns=_FIRST_FIGURE + len(_figures(book, book.model.landing.year, None))
     )
     for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
-        page.highlights.append(Highlight(page.at(_HEADER_ROW, column), 1, 1, weight > 0, "chosen"))
+        page.highlights.append(
+            Highlight(page.at(_HEADER_ROW, column), 1, 1, weight >= _LEAST_WEIGHT, "chosen")
+        )
 
     row = _HEADER_ROW + outlook.frame.rows + 1
     page.write(
         row, 0, for_a_sum(book, "Weight in the cross-check (%)", "Weight in the forecast (%)"), "purpose"
     )
     for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
-        page.write(row, column, where(weight > 0, weight), "working", "count")
-    row = _totals(book, words, page, row + 2)
+        page.write(row, column, where(weight >= _LEAST_WEIGHT, weight), "working", "count")
+    totals = row + 2
+    row = _totals(book, words, page, totals)
     note = book.sentence("Note on the forecast", in_turn(words.advice.why_auto, words.answer.hint))
     paragraph(page, row + 1, range(len(page.widths)), note, book.room(note, 150), "note")
+    page.repeats_header = outlook.frame.rows > _ROWS_ON_A_PAGE
+    keep_together(page, totals)
     return page
 
 

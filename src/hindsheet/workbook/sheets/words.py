@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Cell, Expr
-from hindsheet.formula.functions import AND, CASES, COUNT, IF, INDEX, ISNUMBER, JOIN, MAX
+from hindsheet.formula.functions import ABS, AND, CASES, COUNT, IF, IFERROR, INDEX, ISNUMBER, JOIN, MAX
 from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.live.wiring import OWN_FORECAST
@@ -83,10 +83,10 @@ class Words:
         words = phrase(
             "{}, which the forecast {}follows, missed by {}%.",
             selection.name_of(choice.main),
-            where(choice.lean > 0, "mostly "),
+            where(choice.lean >= 0.005, "mostly "),
             rounded(score, 1),
         )
-        differs = AND(ISNUMBER(score), choice.main.ne(selection.winner), choice.lean < 0.5)
+        differs = AND(IFERROR(ABS(score - selection.rated_score) >= 0.1, False), choice.lean < 0.5)
         return self._part("The main method's miss", for_a_sum(self._book, "", where(differs, words)))
 
     def _lead(self) -> Expr:
