@@ -38,8 +38,8 @@ def refuse_if_too_large(analysis: Analysis) -> None:
     )
     if (cells := each * len(history.names)) > MOST_CELLS:
         raise InputError(
-            f"{len(history.names):,} series of {history.values.shape[1]:,} periods would take {cells:,} "
-            f"cells, and a workbook is of no use past {MOST_CELLS:,}. Pass a coarser --freq, leave out the "
-            f"oldest rows, or split the file into parts of at most {MOST_CELLS // each:,} series. In Python, "
-            "hindsheet.backtest(...).forecast needs no workbook."
+            f"{len(history.names):,} series of {history.values.shape[1]:,} periods would take up to "
+            f"{cells:,} cells, and a workbook is of no use past {MOST_CELLS:,}. Pass a coarser --freq, "
+            f"leave out the oldest rows, or split the file into parts of at most {MOST_CELLS // each:,} "
+            "series. In Python, hindsheet.backtest(...).forecast needs no workbook."
         )
