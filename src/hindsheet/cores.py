@@ -9,7 +9,8 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
 MOST_WORKERS = 4
-_Job, _Result = TypeVar("_Job"), TypeVar("_Result")
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 _work: Callable[[Any], Any]
 """Set only in a forked worker."""
 

@@ -4,10 +4,17 @@ import math
 
 import numpy as np
 import pytest
+from support.books import Book, close_to, recalculated
 
+from hindsheet import templates
 from hindsheet.formula import functions as f
 from hindsheet.formula.evaluation import Evaluation, per_series
-from hindsheet.formula.expressions import Cell, Column, Frame, Position, recur
+from hindsheet.formula.expressions import Cell, Column, Frame, Position, Source, recur
+from hindsheet.formula.values import from_scalars
+from hindsheet.portfolio.batch import quietly
+from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.theme import Theme
+from hindsheet.xlsx.writer import write_book
 
 ROWS = Frame(14)
 SALES, KEYS = Column(ROWS, "Sales"), Column(ROWS, "Keys")
@@ -38,7 +45,7 @@ def any_formula(random, depth):
         f.IFERROR(a / b, c),
         f.CHOOSE(f.SIGN(a) + 2, b, "", c),
         f.MEDIAN(column, KEYS, ROW),
-        f.INDEX(column.all, b),
+        f.INDEX(column.all, f.ABS(b) + 1),
         f.MAX(stretch) + f.COUNT(stretch),
         f.COUNT(f.IF(f.ISNUMBER(column.all) * (KEYS.all > b), 1, "")),
         f.MIN(f.IF(stretch > 0, stretch, "")),
@@ -124,3 +131,37 @@ def test_each_row_of_a_recursion_is_its_formula_worked_out_plainly(seed):
     recur({state: equation})
     found = evaluation(*data(seed))
     assert found.numbers(state).tolist() == found.numbers(Column(ROWS, "Plain", equation)).tolist()
+
+
+def sources_of(expr, found):
+    if isinstance(expr, Source) and expr not in found:
+        found[expr] = None
+        if expr.formula is not None:
+            sources_of(expr.formula, found)
+    for part in expr.parts:
+        sources_of(part, found)
+    return found
+
+
+def test_random_formulas_agree_with_libreoffice(libreoffice, tmp_path):
+    """With text and no blanks, which the programs pass through an IF differently."""
+    random, sales = np.random.default_rng(0), from_scalars([3, 0, "x", -2, 0.5, 4, 4] * 2, (1, -1, 1, 1))
+    given = Evaluation({SALES: sales, KEYS: per_series(data(0)[1][:1])})
+    columns = [Column(ROWS, "", f.IFERROR(any_formula(random, 2), "failed")) for _ in range(80)]
+    for _ in range(80):
+        columns.append(state := Column(ROWS, ""))
+        state.open_with(1)
+        recur({state: f.IFERROR(any_equation(random, state.above(), 2) * 1, ROW)})
+    placed = dict.fromkeys(columns)
+    for column in columns:
+        sources_of(column.formula, placed)
+    page, settings, path = Page("Cases", widths={0: 9}), templates.combine(), tmp_path / "cases.xlsx"
+    for at, source in enumerate(placed):
+        page.put(source, 3, at)
+    theme = Theme(settings.font, settings.colours, 2)
+    path.write_bytes(write_book([page], theme, given, "", quietly))
+    ours, theirs = (
+        [[cell or 0 for cell in row] for row in book.workbook["Cases"].iter_cols(1, 160, 4, values_only=True)]
+        for book in (Book(path), recalculated({"": path}, tmp_path)[""])
+    )
+    assert [at for at, column in enumerate(ours) if column != close_to(theirs[at])] == []

@@ -91,6 +91,7 @@ class Recursion:
 
     def _compute(self, expr: Expr, out: _Rows | None = None) -> None:
         """Adds the steps that put the number of `expr` into `out`."""
+        step: Step
         if expr in self._outside or expr in self._numbers or not isinstance(expr, Call):
             step, left, right = steps.copy, (source := self._number(expr, expr.lanes)), source
         else:
@@ -170,8 +171,10 @@ class Recursion:
         if test not in self._outside or np.isnan(number := self._outside[test].number).any():
             return None
         truth = spread(number[0] != 0, (self._count, *number.shape[2:]))
-        everywhere, anywhere = truth.all((1, 2)).tolist(), truth.any((1, 2)).tolist()
-        return [truth[row] if some and not everywhere[row] else some for row, some in enumerate(anywhere)]
+        counts = np.count_nonzero(truth, (1, 2)).tolist()
+        return [
+            tests if 0 < true < tests.size else true > 0 for tests, true in zip(truth, counts, strict=True)
+        ]
 
     def _value(self, expr: Expr) -> Callable[[int], Value]:
         """`expr` with its text and logicals, as a function of the row. This is the slow path."""

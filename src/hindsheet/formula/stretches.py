@@ -47,11 +47,11 @@ class Slice(Value):
         )
 
     @lazy
-    def number(self) -> Array:  # type: ignore[override]
+    def number(self) -> Array:
         return self._items.number
 
     @lazy
-    def tag(self) -> Array | None:  # type: ignore[override]
+    def tag(self) -> Array | None:
         return self._items.tag
 
     @lazy

@@ -154,7 +154,7 @@ class Truth(Value):
         self.is_true, self.tag, self.words, self.shape = truth, tag, (), truth.shape
 
     @lazy
-    def number(self) -> Array:  # type: ignore[override]
+    def number(self) -> Array:
         return self.is_true.astype(float)
 
     def without_blanks(self) -> Value:
@@ -170,11 +170,11 @@ class Masked(Value):
         self.words = cells.words if cells.words == text.words else cells.words + text.words
 
     @lazy
-    def number(self) -> Array:  # type: ignore[override]
+    def number(self) -> Array:
         return np.where(self._keep, self._cells.number, np.nan)
 
     @lazy
-    def tag(self) -> Array:  # type: ignore[override]
+    def tag(self) -> Array:
         (kept, text), _ = shared_words([self._cells, self._text])
         return _either_tag(self._keep, kept, text)
 
@@ -332,7 +332,8 @@ def taken(array: Array, index: Array) -> Array:
         return array[:, 0].take(index[:, :, 0, 0], ITEM)
     # One flat index is several times faster than take_along_axis.
     within_item = np.arange(array[:1].size).reshape(array[:1].shape)
-    return array.take(index * within_item.size + within_item)
+    flat: Array = index * within_item.size + within_item
+    return array.take(flat)
 
 
 def gather(cells: Value, position: Array) -> Value:
