@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hindsheet.formula.arranging import joined
 from hindsheet.formula.expressions import (
     Across,
     Block,
-    Call,
     Column,
     Constant,
     Earlier,
@@ -20,6 +20,7 @@ from hindsheet.formula.expressions import (
     Whole,
 )
 from hindsheet.formula.functions import BRANCH, CHOICE, FALLBACK
+from hindsheet.formula.nodes import Call
 from hindsheet.formula.operators import Function
 from hindsheet.formula.recursion import Recursion
 from hindsheet.formula.stretches import Slice
@@ -35,7 +36,6 @@ from hindsheet.formula.values import (
     everywhere,
     from_numbers,
     from_scalars,
-    joined,
     select,
     spread,
 )

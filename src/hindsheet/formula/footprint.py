@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from hindsheet.formula.expressions import Call, Column, Expr, Part, Source, Stretch
+from hindsheet.formula.expressions import Column, Expr, Part, Source, Stretch
+from hindsheet.formula.nodes import Call
 
 _WITHOUT_PAIRING = {"INDEX", "SUMIF", "COUNTIF", "SUM", "COUNT", "AVERAGE"}
 """These read a plain range without setting each of its items against each row."""

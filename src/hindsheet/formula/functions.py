@@ -13,18 +13,9 @@ from functools import partial, reduce
 import numpy as np
 
 from hindsheet.formula import operators, ranges
-from hindsheet.formula.expressions import (
-    ARRAY_OF_ONE,
-    Block,
-    Call,
-    Column,
-    Expr,
-    Operand,
-    Position,
-    call,
-    expression,
-    references,
-)
+from hindsheet.formula.arranging import cell_by_cell, gather
+from hindsheet.formula.expressions import Block, Column, Expr, Operand, Position
+from hindsheet.formula.nodes import ARRAY_OF_ONE, Call, call, expression, references
 from hindsheet.formula.operators import Function, finite
 from hindsheet.formula.student import t_quantiles
 from hindsheet.formula.values import (
@@ -33,10 +24,8 @@ from hindsheet.formula.values import (
     Array,
     Value,
     as_text,
-    cell_by_cell,
     either,
     from_scalars,
-    gather,
     logical,
     select,
     spread,

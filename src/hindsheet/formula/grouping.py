@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from hindsheet.formula.values import ITEM, Array, taken
+from hindsheet.formula.arranging import taken
+from hindsheet.formula.values import ITEM, Array
 
 
 def sums_by_key(keys: Array, wanted: Array, amounts: Array) -> Array:

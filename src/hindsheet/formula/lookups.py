@@ -3,10 +3,12 @@
 import numpy as np
 
 from hindsheet.formula import operators
-from hindsheet.formula.expressions import Column, Expr, Operand, call
+from hindsheet.formula.arranging import cell_by_cell
+from hindsheet.formula.expressions import Column, Expr, Operand
 from hindsheet.formula.functions import IFERROR
+from hindsheet.formula.nodes import call
 from hindsheet.formula.operators import Function
-from hindsheet.formula.values import ITEM, Value, as_text, cell_by_cell
+from hindsheet.formula.values import ITEM, Value, as_text
 
 
 def _first_exact(cells: Value, wanted: Value) -> Value:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hindsheet.formula.arranging import cell_by_cell
 from hindsheet.formula.values import (
     BLANK,
     ITEM,
@@ -14,7 +15,6 @@ from hindsheet.formula.values import (
     Value,
     anywhere,
     as_text,
-    cell_by_cell,
     either,
     everywhere,
     logical,

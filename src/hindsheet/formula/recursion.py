@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hindsheet.formula import steps
-from hindsheet.formula.expressions import Call, Column, Earlier, Expr
+from hindsheet.formula.expressions import Column, Earlier, Expr
 from hindsheet.formula.functions import BRANCH
+from hindsheet.formula.nodes import Call
 from hindsheet.formula.steps import Step
 from hindsheet.formula.values import LOGICAL, NUMBER, ROW, SERIES, TEXT, Array, Value, spread
 

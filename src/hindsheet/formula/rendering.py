@@ -7,10 +7,8 @@ from itertools import repeat
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import (
-    ARRAY_OF_ONE,
     Across,
     Block,
-    Call,
     Cell,
     Column,
     Constant,
@@ -23,6 +21,7 @@ from hindsheet.formula.expressions import (
     Stretch,
     Whole,
 )
+from hindsheet.formula.nodes import ARRAY_OF_ONE, Call
 from hindsheet.formula.operators import ADDITION, ATOM, COMPARISON, CONCATENATION
 
 _LONGEST_LITERAL = 255

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hindsheet.formula.arranging import gather, taken
 from hindsheet.formula.values import (
     EMPTY,
     ITEM,
@@ -9,10 +10,8 @@ from hindsheet.formula.values import (
     Value,
     anywhere,
     everywhere,
-    gather,
     lazy,
     select,
-    taken,
     with_errors,
 )
 
