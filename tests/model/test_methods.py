@@ -27,9 +27,12 @@ HISTORIES = {
 
 
 @pytest.mark.parametrize("name", HISTORIES)
-def test_backtest_and_forward_forecasts_match_the_textbook(name):
+def test_backtest_and_forward_forecasts_match_the_textbook(template, name):
     frequency, values, test = HISTORIES[name]
-    result, season = run(values, frequency, horizon=15), SEASONS[frequency]
+    result, season = (
+        run(values, frequency, horizon=15, template=template("effects = false")),
+        SEASONS[frequency],
+    )
     for method, forecast in textbook.METHODS.items():
         if method == "Seasonal" and season == 1:
             assert result.forecast[method].isna().all()

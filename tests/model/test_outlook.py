@@ -17,8 +17,8 @@ def test_the_landing_is_actuals_to_date_plus_the_rest(tmp_path, template, start,
     assert Book(built(result, tmp_path / "out.xlsx"))["Year_Landing"] == pytest.approx(expected)
 
 
-def test_a_horizon_short_of_the_year_end_gives_no_landing():
-    assert "build with --horizon 9." in run(seasonal(39), horizon=4).verdict[-1]
+def test_a_horizon_short_of_the_year_end_gives_no_landing(tmp_path):
+    assert Book(built(run(seasonal(39), horizon=4), tmp_path / "out.xlsx"))["Year_Landing"] == "n/a"
 
 
 def test_a_lead_over_blend_is_judged_by_a_paired_t_test():
@@ -27,16 +27,16 @@ def test_a_lead_over_blend_is_judged_by_a_paired_t_test():
         result = run(seasonal(48, seed))
         shown, winner = result.holdout, facts(result)["recommended"]
         gains = abs(shown["actual"] - shown["Blend"]) - abs(shown["actual"] - shown[winner])
-        if "It ties" not in result.verdict[1] and winner != "Blend":
+        if "It ties" not in " ".join(result.verdict) and winner != "Blend":
             is_noise = stats.ttest_1samp(gains, 0, alternative="greater").pvalue > 0.025
-            assert ("within noise" in result.verdict[1]) == is_noise
+            assert ("within noise" in " ".join(result.verdict)) == is_noise
             said.add(is_noise)
     assert said == {True, False}
 
 
 def test_a_real_lead_and_a_naive_winner_are_said():
-    assert "Its lead over Blend is larger than noise" in run(range(100, 460, 10)).verdict[1]
-    assert "Nothing beats the naive method Seasonal" in run(np.tile(seasonal(12), 3)).verdict[1]
+    assert "Its lead over Blend is larger than noise" in " ".join(run(range(100, 460, 10)).verdict)
+    assert "repeating last year" in " ".join(run(np.tile(seasonal(12), 3)).verdict)
 
 
 def test_a_compared_column_is_scored_but_never_recommended():

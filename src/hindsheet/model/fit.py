@@ -42,7 +42,11 @@ class Fit:
         negatives = work.cell("Negative actuals", COUNT(where(window.actual.all < 0, 1)), "count")
         share = work.cell("Share of the actuals from which that is usual", 0.1, "ratio")
         last_two = (INDEX(window.actual.all, MAX(1, window.length - back)) < 0 for back in (0, 1))
-        usual = OR(negatives >= MAX(2, share * window.count), AND(*last_two), SUM(window.actual.all) < 0)
+        usual = OR(
+            AND(negatives >= 2, negatives / MAX(1, window.count) >= share),
+            AND(*last_two),
+            SUM(window.actual.all) < 0,
+        )
         signed = work.cell("Usual, lasting or the greater part", usual, "flag")
         floored = OR(setting.eq(YES), AND(setting.eq(AUTO), NOT(signed)))
         return work.cell("Lowest forecast allowed", IF(floored, 0, _NO_LIMIT))

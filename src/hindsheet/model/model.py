@@ -37,10 +37,10 @@ class Model:
         """Methods that did not suit the data when the workbook was built."""
         self.backtest = Backtest(series, methods, shown_metrics(settings), excel_ets=settings.excel_ets)
         self.selection = Selection(self.backtest)
-        self.diagnosis = Diagnosis(self.selection)
         self.outlook = Outlook(self.selection, methods)
         self.landing = Landing(self.outlook)
         train = self.outlook.fit.training
+        self.diagnosis = Diagnosis(self.selection, train)
         breaks = train.effects.breaks
         self.findings = None if breaks is None else Findings(breaks, train.window, series.shape)
         self.explanation = Explanation(self.outlook) if series.shape.has_effects else None

@@ -75,7 +75,9 @@ class Choice:
         doubt = cell("Test periods at which half of that is believed", 4, "count")
         tested = selection.backtest.count
         # Blend holds every trend back, so its misses on compound growth are no accident of one test.
-        compounds = AND(selection.recommended.eq(GROWTH), tested >= 2 * doubt)
+        enough = max(8, 2 * self._fit.training.periods_per_year // 3)
+        long_test = tested >= cell("Test periods that can show compound growth", enough, "count")
+        compounds = AND(selection.recommended.eq(GROWTH), long_test)
         misled = AND(self._fit.training.effects.in_play, NOT(self.uses_effects(selection.winner)))
         self.winner_is_misled = cell("The winner ignores an effect that matters now", misled, "flag")
         lean = CASES(

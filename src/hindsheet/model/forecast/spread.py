@@ -45,7 +45,7 @@ class Spread:
         """`judged` is what overrides scale each period's range by."""
         self._fit, self._selection, self._choice, self._work = fit, selection, choice, work
         self._train = train = fit.training
-        positive = AND(MIN(train.effects.adjusted.all) > 0, NOT(choice.is_sparse))
+        positive = AND(MIN(train.effects.adjusted.all) > selection.series.noise, NOT(choice.is_sparse))
         self._is_relative = work.cell("All positive, so errors grow with the level", positive, "flag")
         self._median_miss = work.cell("Median miss, in standard deviations", 0.6745, "ratio")
         self._mean_miss = work.cell("Mean miss, in standard deviations", 0.7979, "ratio")

@@ -32,7 +32,10 @@ def damped(train: Training, work: Workings) -> Forecast:
 def growth(train: Training, work: Workings) -> Forecast:
     """Smoothing of logarithms, where a steady percentage rise is a straight line."""
     window, adjusted = train.window, train.effects.adjusted
-    logs = work.column(window.frame, "Logarithm", IFERROR(LN(adjusted), ""), "ratio")
+    rounding = work.cell("Largest value that is mere rounding", window.tie * MAX(adjusted.all, 0))
+    logs = work.column(
+        window.frame, "Logarithm", where_known(adjusted, where(adjusted > rounding, LN(adjusted))), "ratio"
+    )
     run = Candidates(train, work, logs, alpha=(0.3, 0.9), beta=(0, 0.1))
     slope = work.cell("Slope of the logarithms", IFERROR(SLOPE(logs.all, window.row.all), 0), "ratio")
     first = work.cell("First row above zero", MAX(1, MIN(where_known(logs.all, window.row.all))), "count")
@@ -52,6 +55,6 @@ def growth(train: Training, work: Workings) -> Forecast:
     rows = window.row.all
     since = work.cell("Actuals from then on", COUNT(where(rows >= first, adjusted.all)), "count")
     ends_above = MAX(where_known(logs.all, rows)).eq(MAX(where_known(adjusted.all, rows)))
-    usable = AND(COUNT(logs.all) >= MAX(3, 0.95 * since), ends_above)
+    usable = AND(COUNT(logs.all) >= 3, COUNT(logs.all) / MAX(1, since) >= 0.95, ends_above)
     can_run = work.cell("Above zero at the end and nearly throughout", usable, "flag")
     return Forecast(can_run, work.column(train.future.frame, "Forecast", train.effects.put_back(value)))

@@ -98,7 +98,9 @@ class Backtest:
         window, season = self.fit.training.window, self.fit.training.effects.season
         latest = window.start + window.length - 1
         training = [column.between(series.first, latest) for column in (series.usable, series.number)]
-        length = IF(season.is_on, season.length, 0) if season else 0
+        periods = series.shape.season
+        has_season = season.is_on if season else latest - series.first + 1 >= 2 * periods
+        length = IF(has_season, periods, 0) if periods > 1 else 0
         formula = where_known(
             self.period, IFERROR(FORECAST_ETS(self.period, *training, length), NOT_AVAILABLE)
         )

@@ -24,8 +24,10 @@ from hindsheet.formula.functions import (
     STDEV,
     TINV,
 )
+from hindsheet.model.effects.breaks import STEP
 from hindsheet.model.scoring.backtest import Backtest
 from hindsheet.model.scoring.selection import Selection
+from hindsheet.model.training import Training
 from hindsheet.model.workings import NOT_AVAILABLE, Workings, where, where_known
 
 RANDOM, BIAS, DIVERGING, SPIKES = "Random", "Bias", "Diverging", "Seasonal spikes"
@@ -34,7 +36,8 @@ _SHORTEST_SHIFT = 3
 
 
 class Diagnosis:
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, refit: Training) -> None:
+        """`refit` has read the test periods, and may have found a step in them."""
         series, errors = selection.series, selection.error
         self.work = work = Workings("Scoring", "The pattern in the errors")
         self._noise, self._tie = series.noise, series.tie
@@ -44,11 +47,13 @@ class Diagnosis:
         self.mean = work.cell("Mean error", IFERROR(AVERAGE(self.error.all), 0))
         self._spread = work.cell("Standard deviation", IFERROR(STDEV(self.error.all), 0))
         self.is_sparse, self.shifts = self._is_sparse(selection), self._shifts()
+        self.step_period = self._step_in_test(refit, series.training)
+        stepped = OR(self.shifts, self.step_period > 0)
         pattern = CASES(
             (self.count.eq(0), NOT_AVAILABLE),
-            (AND(self._has_spikes(), NOT(self.is_sparse), NOT(self.shifts)), SPIKES),
+            (AND(self._has_spikes(), NOT(self.is_sparse), NOT(stepped)), SPIKES),
             (self._diverges(), DIVERGING),
-            (OR(self._is_biased(), self.shifts), BIAS),
+            (OR(self._is_biased(), stepped), BIAS),
             otherwise=RANDOM,
         )
         self.pattern = work.cell("Error_Pattern", pattern, "text", name="Error_Pattern")
@@ -56,6 +61,11 @@ class Diagnosis:
 
     def _false_alarms(self, pattern: str, share: float) -> Cell:
         return self.work.cell(f"Chance of seeing {pattern} in plain noise", share, "ratio")
+
+    def _step_in_test(self, refit: Training, cut: Expr) -> Cell:
+        breaks, periods = refit.effects.breaks, refit.window.start - 1 + refit.window.row.all
+        latest = 0 if breaks is None else MAX(where(breaks.verdict.all.eq(STEP) * (periods > cut), periods))
+        return self.work.cell("Latest period of the test with a known step, or 0", latest, "count")
 
     def _is_sparse(self, selection: Selection) -> Cell:
         """Zeros that the forecast saw coming are closed periods, not sparse demand."""
@@ -102,7 +112,9 @@ class Diagnosis:
             self.shift_step, MIN(self.shift_step + _SHORTEST_SHIFT - 1, frame.rows), _SHORTEST_SHIFT
         )
         nearest = IF(self.shift > 0, MIN(opening) - since, since - MAX(opening))
-        holds = work.cell("Its first errors all make half the jump", nearest > -ABS(self.shift) / 2, "flag")
+        holds = work.cell(
+            "Its first errors all make half the jump", nearest > self._noise - ABS(self.shift) / 2, "flag"
+        )
         return work.cell(
             "Jumps and stays", AND(best > MAX(clear, by_slope + self._tie), outward, holds), "flag"
         )

@@ -1,7 +1,7 @@
 """Sentences on how the forecast was chosen and what its test errors mean. They are formulas."""
 
 from hindsheet.formula.expressions import Cell, Expr
-from hindsheet.formula.functions import ABS, CASES, COUNT, IF, IFERROR, INDEX, INT, JOIN, LARGE, MAX, NOT
+from hindsheet.formula.functions import ABS, AND, CASES, COUNT, IF, IFERROR, INDEX, INT, JOIN, LARGE, MAX, NOT
 from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.scoring.diagnosis import BIAS, DIVERGING, MOST_SPIKES, SPIKES
 from hindsheet.model.workings import YES, where
@@ -72,11 +72,15 @@ class Advice:
         auto = CASES(
             (
                 choice.is_sparse,
-                "Demand is sparse, so the forecast is a slowly fading mean, whichever method won the test.",
+                "Demand is sparse or erratic, so the forecast is a slowly fading mean, whichever method won.",
             ),
             (NOT(selection.has_winner), f"{alone}, as there is no test to lean on."),
             (winner.eq(SAFE_CHOICE), f"{alone}, which also won the test."),
             (NOT(choice.winner_runs), phrase(alone + ", as {} cannot run on all the actuals.", winner)),
+            (
+                AND(choice.winner_is_misled, choice.lead > 0),
+                phrase(alone + ", as {} ignores a one-off, step or other effect in play.", winner),
+            ),
             (
                 percent.eq(100),
                 phrase("The forecast is {}, which left " + SAFE_CHOICE + " far behind in the test.", winner),
@@ -122,10 +126,15 @@ class Advice:
             noun,
             where(diagnosis.drifts, pull),
         )
+        known_step = phrase(
+            "The level stepped in {}, during the test, which no method could foresee.",
+            self._book.series.label_of(MAX(1, diagnosis.step_period)),
+        )
         sparse = f"Demand is sparse, so single {noun}s are hit or miss. Plan on the total of several."
         return CASES(
             (diagnosis.count.eq(0), "There are no test errors to read."),
             (diagnosis.shifts, JOIN(self._part("If a step", shift), correction)),
+            (diagnosis.step_period > 0, JOIN(self._part("If a known step", known_step), correction)),
             (diagnosis.pattern.eq(SPIKES), self._part("If spikes", self._spikes())),
             (diagnosis.pattern.eq(DIVERGING), JOIN(self._part("If diverging", diverging), correction)),
             (diagnosis.pattern.eq(BIAS), JOIN(self._part("If bias", bias), correction)),
