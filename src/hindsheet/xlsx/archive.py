@@ -36,8 +36,8 @@ class _Part(StringIO):
         self.name = name
         self.zipped = archive.open(name, "w")
 
-    def flush(self) -> None:
-        self.zipped.write(self.getvalue().encode())
+    def write_encoded(self, content: bytes) -> None:
+        self.zipped.write(self.getvalue().encode() + content)
         self.seek(0)
         self.truncate()
 

@@ -85,7 +85,7 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
         super().__init__()
         self.blocks: list[Block] = []
         self.size = 0
-        self.band_texts: Iterator[str] = iter(())
+        self.band_texts: Iterator[bytes] = iter(())
         """Given before the workbook is closed: the text of each of `bands`, and then of later sheets'."""
 
     def add_table(self, *arguments: Any) -> Any:
@@ -140,7 +140,7 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
         step = _ROWS_PER_SPAN * max(1, end * CELLS_PER_BAND // (_ROWS_PER_SPAN * max(1, self.size)))
         return [range(start, min(start + step, end)) for start in range(0, end, step)]
 
-    def band_text(self, band: range) -> str:
+    def band_text(self, band: range) -> bytes:
         rows = [dict(self.table.get(row, ())) for row in band]
         for block in self.blocks:
             height, lanes = block.number.shape
@@ -163,7 +163,7 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
         writer._escape_control_characters = cache(self._escape_control_characters)
         writer._set_xml_writer(text := StringIO())
         writer._write_rows()
-        return text.getvalue()
+        return text.getvalue().encode()
 
     def number_formats(self) -> None:
         """Those of the cells that XlsxWriter has written by itself, for a table, a merge or a link."""
@@ -174,5 +174,4 @@ class Sheet(stock.Worksheet):  # type: ignore[misc]
 
     def _write_rows(self) -> None:
         for _ in self.bands():
-            self.fh.write(next(self.band_texts))
-            self.fh.flush()
+            self.fh.write_encoded(next(self.band_texts))

@@ -57,10 +57,10 @@ def write_book(
 
 def _band_texts(
     sheets: Sequence[Sheet], progress: Callable[[str, int, int], None]
-) -> Generator[str, None, None]:
+) -> Generator[bytes, None, None]:
     bands = [(sheet, band) for sheet in sheets for band in sheet.bands()]
 
-    def text(at: int) -> str:
+    def text(at: int) -> bytes:
         sheet, band = bands[at]
         return sheet.band_text(band)
 
