@@ -112,5 +112,7 @@ def _other_mark(value: Any) -> int:
 
 def _formula_mark(text: str) -> int:
     """From its operators alone, since each program spells references, functions and numbers its own way."""
+    if text in ("TRUE", "FALSE"):
+        return _text_mark(text)
     operators = _SPELLED_EITHER_WAY.sub("", text).encode().translate(None, _NOT_AN_OPERATOR)
     return crc32(operators) & _HASH_BITS | FORMULA_MARK

@@ -21,7 +21,8 @@ _HEAD_ROWS = 4
 def changed_cells(book: SavedBook, sheet: str, written: Array) -> list[SavedCell]:
     """Those that hold something we did not write in their column, and formulas among those taken."""
     saved = book.sheet(sheet)
-    marks = marks_of_sheet(saved, book.taken[sheet])
+    # Blocks of figures are skipped for speed. Single rows are not, as headings show where columns went.
+    marks = marks_of_sheet(saved, [area for area in book.taken[sheet] if area.rows > 1])
     cells = []
     for column, ours in enumerate(_same_columns(marks, written)):
         now, then = (
