@@ -77,6 +77,23 @@ def edited(path, copy, actuals=None, change=None, **names):
     return copy
 
 
+def typing(sheet, **cells):
+    def change(book):
+        for address, value in cells.items():
+            book.workbook[sheet][address] = value
+
+    return change
+
+
+def add_row(book, table, **entries):
+    """Into the first spare row."""
+    columns = book.cells(table)
+    rows = zip(*(columns[heading] for heading in entries), strict=True)
+    spare = next(row for row in rows if all(cell.value is None for cell in row))
+    for cell, value in zip(spare, entries.values(), strict=True):
+        cell.value = value
+
+
 def recalculated(paths, folder):
     """{key: path} to {key: Book}, in one LibreOffice run."""
     fresh = recalculate(list(paths.values()), folder / "recalculated", timeout=900)

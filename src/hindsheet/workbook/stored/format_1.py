@@ -27,6 +27,7 @@ _FORMULA_NAMES = """Actual_Count Checks_OK Error_Comment Error_Pattern Forecast_
     Best_RMSE Best_WAPE Worst_Bias Worst_MAE Worst_MAPE Worst_MASE Worst_MSE Worst_RMSE Worst_WAPE"""
 _CLASSIC = ["Baseline", "MA3", "Linear", "ETS"]
 _OUR_SIZES = (9, 10, 12, 16)
+_ZERO_FILLED = re.compile("as in any list of transactions|as --gaps zero asks")
 _FORECASTS = "Portfolio_Forecast_Table"
 
 
@@ -41,6 +42,7 @@ def record_of(book: SavedBook, record: dict[str, Any]) -> dict[str, Any]:
         "drivers": [],
         "grids": ["Data", *compared] if record["name"] is None else [],
         "key_values": {},
+        "absent_is_zero": any(_ZERO_FILLED.search(str(row[1:2])) for row in _about(book)),
         "is_percentage": False,
         "subtotals": [],
         "charts": _CHARTS,
@@ -52,7 +54,7 @@ def record_of(book: SavedBook, record: dict[str, Any]) -> dict[str, Any]:
 
 def memory_of(book: SavedBook, history: History) -> Memory:
     """The source and its tie-out, from About. The flags that read it were not kept."""
-    rows = [[*row, None][:2] for row in book.sheet(book.named_area("Build_Record").sheet).rows]
+    rows = _about(book)
     terms = {term: value for term, value in rows if isinstance(term, str)}
     source, total, modelled = (
         terms.get(term) for term in ("File", "Total in the source", "Modelled, when built")
@@ -123,6 +125,10 @@ def changed_cells(book: SavedBook, name: str) -> list[SavedCell]:
     }
     cells = (sheet.cell(*position) for position in sorted(foreign | overtyped | among_inputs))
     return [cell for cell in cells if cell.formula or cell.value is not None]
+
+
+def _about(book: SavedBook) -> list[list[Any]]:
+    return [[*row, None][:2] for row in book.sheet(book.named_area("Build_Record").sheet).rows]
 
 
 def _is_ours(book: SavedBook, name: str) -> bool:

@@ -58,7 +58,7 @@ def merged(
         refuse_other_figures(book, export, theirs)
     actuals = laid_over(ours, theirs, calendar)
     if options.gaps != "missing":
-        actuals = _with_absent_as_zero(actuals, book, theirs, options.gaps == "zero", notes)
+        actuals = _with_absent_as_zero(actuals, book, theirs, notes)
 
     def further(kept: dict[str, Array], new: dict[str, Array]) -> dict[str, Panel]:
         panels = {name: panel_of(book, values) for name, values in kept.items()}
@@ -67,7 +67,7 @@ def merged(
             panels[name] = laid_over(panels[name], panel, calendar) if name in panels else panel
         return panels
 
-    added = [at for at, name in enumerate(export.names) if name not in set(book.names)]
+    added = np.flatnonzero(ours.rows_of(export.names) < 0).tolist()
     keys = {
         key: [*words, *(export.keys.get(key, export.names)[at] for at in added)]
         for key, words in book.keys.items()
@@ -181,24 +181,21 @@ def _with_the_same_subtotals(book: History, export: History) -> tuple[History, l
     return export, list(subtotals.values())
 
 
-def _with_absent_as_zero(
-    actuals: Panel, book: History, export: Panel, always: bool, notes: list[str]
-) -> Panel:
+def _with_absent_as_zero(actuals: Panel, book: History, export: Panel, notes: list[str]) -> Panel:
     """A list of sales has no row for what did not sell, and a short export cannot tell that from a gap."""
     calendar, values = book.calendar, actuals.values.copy()
-    start, periods = actuals.start(calendar), book.values.shape[1]
-    is_quiet = np.isfinite(book.values[:, -1]) & always
-    if len(book.names) > 1:
-        is_quiet |= np.isfinite(book.values[:, -1]) & ((book.values == 0).sum(axis=1) > 1)
-    new = slice(
-        max(periods, export.start(calendar)) - start, export.start(calendar) + export.values.shape[1] - start
+    first, start = export.start(calendar), actuals.start(calendar)
+    is_sparse = (book.values == 0).sum(axis=1) > 1
+    # An export of the whole history has shown the reader enough, and a series that it lacks has ended.
+    is_quiet = np.isfinite(book.values[:, -1]) & (book.absent_is_zero | (is_sparse & (first > 0)))
+    new = values[: len(book.names), max(book.values.shape[1], first) - start :]
+    absent = (
+        is_quiet[:, None]
+        & np.isnan(new)
+        & np.isfinite(values[:, values.shape[1] - new.shape[1] :]).any(axis=0)
     )
-    block = values[: len(book.names), new]
-    absent = is_quiet[:, None] & ~np.logical_or.accumulate(np.isfinite(block), axis=1)
-    if export.start(calendar) <= 0 and not always:
-        return actuals
     if absent.any():
-        block[absent] = 0
+        new[absent] = 0
         notes.append(f"{counted(int(absent.sum()), 'new period')} without a row counted as zero, as before.")
     return replace(actuals, values=values)
 

@@ -169,6 +169,7 @@ def _history(book: SavedBook, record: dict[str, Any], built: Cycle | None) -> tu
         TieOut(0),
         summable=record["summable"],
         notes=notes,
+        absent_is_zero=record["absent_is_zero"],
         is_percentage=record["is_percentage"],
         subtotals=by_position(subtotals, typed.actuals.names),
     )

@@ -94,6 +94,7 @@ def _record(book: Book, pages: Sequence[Page]) -> str:
         "key_values": None if book.analysis.is_portfolio else history.keys,
         "key_columns": len(history.shown_keys),
         "summable": history.summable,
+        "absent_is_zero": history.absent_is_zero,
         "is_percentage": history.is_percentage,
         "settings": {
             key: value

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.books import Book, assert_shows_the_same, built, edited, recalculated
+from support.books import Book, assert_shows_the_same, built, edited, recalculated, typing
 from support.histories import PORTFOLIO, ROOT, facts, frame_of, run, sample_values, seasonal
 from support.lint import lint, parts_of
 
@@ -41,14 +41,6 @@ def contents(path):
         for cell in row
     }
     return cells | {name: found.value for name, found in workbook.defined_names.items()}
-
-
-def typing(sheet, **cells):
-    def change(book):
-        for address, value in cells.items():
-            book.workbook[sheet][address] = value
-
-    return change
 
 
 @pytest.fixture(scope="module")
