@@ -21,26 +21,76 @@ LEFT = "Typed, and not carried over: "
 CASES = {
     "AutoSum": ("one", [typed("Forecast_Input!C30", "=SUM(C6:C29)")], "A total", "!C30 adds up"),
     "a sum of the year": ("one", [typed("Forecast_Input!C30", "=SUM(C18:C29)")], "A total", "!C30 adds up"),
-    "a pasted sum": ("one", [typed("Forecast_Input!C30", round(seasonal(24).sum(), 2))], "A total", "!C30 adds"),
+    "a pasted sum": (
+        "one",
+        [typed("Forecast_Input!C30", round(seasonal(24).sum(), 2))],
+        "A total",
+        "!C30 adds",
+    ),
     "TRUE": ("one", [typed("Forecast_Input!C30", "=TRUE()")], "TRUE or FALSE", "!C30 holds 'TRUE'"),
-    "a backtest typed over": ("one", [typed("Backtest!E7", 5)], f"on Backtest {FORMULA}", LEFT + "Backtest!E7 '5'."),
-    "a forecast typed over": ("one", [typed("Forecast!C7", 5)], f"on Forecast {FORMULA}", LEFT + "Forecast!C7 '5'."),
+    "a backtest typed over": (
+        "one",
+        [typed("Backtest!E7", 5)],
+        f"on Backtest {FORMULA}",
+        LEFT + "Backtest!E7 '5'.",
+    ),
+    "a forecast typed over": (
+        "one",
+        [typed("Forecast!C7", 5)],
+        f"on Forecast {FORMULA}",
+        LEFT + "Forecast!C7 '5'.",
+    ),
     "a backtest row deleted": ("one", [row_deleted("Backtest!A11")], FORMULA, ""),
     "a forecast row deleted": ("one", [row_deleted("Forecast!A9")], FORMULA, ""),
     "the winner typed over": ("one", [typed("Recommended_Method", "Baseline")], FORMULA, "'Baseline'."),
     "the training typed over": ("one", [typed("Training_Periods", 12)], f"Input {FORMULA}", "'12'."),
     "the winner's row deleted": ("one", [row_deleted("Recommended_Method")], FORMULA, ""),
-    "a setting's row deleted": ("one", [row_deleted("Floor_At_Zero")], FORMULA, "!Floor_At_Zero has been removed"),
-    "a sum row": ("many", [typed("Data!B10", "Sum"), *(typed(f"Data!{at}10", f"=SUM({at}7:{at}9)") for at in PERIODS)], "below or beyond", "Row 10 of Data is worked out"),
-    "a row total": ("many", [typed(f"Data!AM{row}", f"=SUM(C{row}:AL{row})") for row in (7, 8, 9)], "below or beyond", "under Data!AM5 is worked out"),
-    "a row total as the next month": ("many", [typed(f"Data!AA{row}", f"=SUM(C{row}:Z{row})") for row in (7, 8, 9)], "was edited", "!AA7 adds up"),
+    "a setting's row deleted": (
+        "one",
+        [row_deleted("Floor_At_Zero")],
+        FORMULA,
+        "!Floor_At_Zero has been removed",
+    ),
+    "a sum row": (
+        "many",
+        [typed("Data!B10", "Sum"), *(typed(f"Data!{at}10", f"=SUM({at}7:{at}9)") for at in PERIODS)],
+        "below or beyond",
+        "Row 10 of Data is worked out",
+    ),
+    "a row total": (
+        "many",
+        [typed(f"Data!AM{row}", f"=SUM(C{row}:AL{row})") for row in (7, 8, 9)],
+        "below or beyond",
+        "under Data!AM5 is worked out",
+    ),
+    "a row total as the next month": (
+        "many",
+        [typed(f"Data!AA{row}", f"=SUM(C{row}:Z{row})") for row in (7, 8, 9)],
+        "was edited",
+        "!AA7 adds up",
+    ),
     "a blank column": ("many", [column_inserted("Data!H1")], "inserted or deleted", ""),
-    "names swapped": ("many", [typed("Data!B7", "B"), typed("Data!B8", "A")], "renamed", "!'B' stands beside the figures of 'A'"),
-    "an actual in the Total row": ("many", [typed("Data!AA6", 4000)], f"on Data {FORMULA}", LEFT + "Data!AA6 '4000'."),
+    "names swapped": (
+        "many",
+        [typed("Data!B7", "B"), typed("Data!B8", "A")],
+        "renamed",
+        "!'B' stands beside the figures of 'A'",
+    ),
+    "an actual in the Total row": (
+        "many",
+        [typed("Data!AA6", 4000)],
+        f"on Data {FORMULA}",
+        LEFT + "Data!AA6 '4000'.",
+    ),
     "the Total row deleted": ("many", [row_deleted("Data!A6")], FORMULA, ""),
     "nothing": ("many", [], "All checks pass", ""),
-    "a sum of two invoices": ("one", [typed("Forecast_Input!C30", "=700+500")], "All checks pass", "as values, without their formulas: Forecast_Input!C30 '=700+500'."),
-}  # fmt: skip
+    "a sum of two invoices": (
+        "one",
+        [typed("Forecast_Input!C30", "=700+500")],
+        "All checks pass",
+        "as values, without their formulas: Forecast_Input!C30 '=700+500'.",
+    ),
+}
 
 
 @pytest.fixture(scope="module")

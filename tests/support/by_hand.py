@@ -13,7 +13,8 @@ FILES = {
     '<library:element library:name="Edits"/></library:library>',
 }
 FIRST_RUN_IS_OVER = (
-    '<oor:items xmlns:oor="http://openoffice.org/2001/registry"><item oor:path="/org.openoffice.Setup/Office">'
+    '<oor:items xmlns:oor="http://openoffice.org/2001/registry">'
+    '<item oor:path="/org.openoffice.Setup/Office">'
     '<prop oor:name="ooSetupInstCompleted"><value>true</value></prop></item></oor:items>'
 )
 
@@ -48,7 +49,8 @@ def by_hand(jobs, folder):
     lines = [
         "Sub Run",
         "On Error GoTo Done",
-        "Dim hidden(0) As New com.sun.star.beans.PropertyValue, xlsx(0) As New com.sun.star.beans.PropertyValue",
+        "Dim hidden(0) As New com.sun.star.beans.PropertyValue",
+        "Dim xlsx(0) As New com.sun.star.beans.PropertyValue",
         'hidden(0).Name = "Hidden" : hidden(0).Value = True',
         'xlsx(0).Name = "FilterName" : xlsx(0).Value = "Calc MS Excel 2007 XML"',
     ]

@@ -21,6 +21,8 @@ class ReadOptions:
     through: str | None = None
     driver: tuple[str, ...] = ()
     encoding: str | None = None
+    date_order: str | None = None
+    """No flag: an update passes on what the first source showed, as 03/04 alone cannot show it."""
 
     def validate(self) -> None:
         if self.freq is not None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
+from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.spacing import evenness
 from hindsheet.reading.periods.spelling import LAST_SHORT_YEAR, ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
 from hindsheet.reading.tables.table import Labels, RawColumn, by_shape, first_rows
@@ -32,6 +33,7 @@ _COUNTED_BY_HEADER = (
     (words.QUARTER, r"((?:19|20)\d\d)[-/. ]?([1-4])", "Q"),
     (words.PERIOD, r"((?:19|20)\d\d)[-/. ]?(0\d|1[0-3])", "P"),
 )
+_ORDER_NOTE = "The dates were read {}."
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -101,22 +103,27 @@ def _serial_as_date(text: str) -> str:
     return figures["whole"] or text + "0"  # 2024.1 is what a spreadsheet makes of 2024.10
 
 
-def read_periods(labels: Labels, header: str, freq: str | None, place: Callable[[int], str]) -> Periods:
+def order_told_in(notes: Sequence[str]) -> str | None:
+    """The order in which an earlier reading found the dates."""
+    return next((order for order, name in _ORDER_NAMES.items() if _ORDER_NOTE.format(name) in notes), None)
+
+
+def read_periods(labels: Labels, header: str, options: ReadOptions, place: Callable[[int], str]) -> Periods:
     texts = [_serial_as_date(text) for text in labels.texts]
     serial = any("-" in new and "-" not in old for new, old in zip(texts, labels.texts, strict=True))
 
     def where(at: int) -> str:
         return f"{place(int(np.argmax(labels.codes == at)))}: '{labels.texts[at]}'"
 
-    order = _order(texts, header, freq, where)
+    order = _order(texts, header, options, where)
     notes = [f"The numbers in '{header}' were read as serial dates."] * serial
-    notes += [f"The dates were read {_ORDER_NAMES[order]}."] if order else []
+    notes += [_ORDER_NOTE.format(_ORDER_NAMES[order])] if order else []
     stamps = [parse(text, order or "dmy") for text in texts]
     _refuse_days_without_year(stamps, labels, header)
     return Periods(labels, _split_years(_one_century(stamps)), notes)
 
 
-def _order(texts: list[str], header: str, freq: str | None, where: Callable[[int], str]) -> str:
+def _order(texts: list[str], header: str, options: ReadOptions, where: Callable[[int], str]) -> str:
     """Whether dates in figures put the day, the month or the year first. Empty if there are none."""
     spots = [at for at, text in enumerate(texts) if _IN_FIGURES.match(text)]
     readings = {order: [parse(texts[at], order) for at in spots] for order in ORDERS}
@@ -124,6 +131,7 @@ def _order(texts: list[str], header: str, freq: str | None, where: Callable[[int
     orders = [order for order in ORDERS if fits[order] == max(fits.values())]
     if not fits[orders[0]]:
         return ""
+    orders = [order for order in orders if order == options.date_order] or orders
     for at, stamp in zip(spots, readings[orders[0]], strict=True):
         if stamp is None and parse_any(texts[at]):
             raise InputError(
@@ -140,7 +148,9 @@ def _order(texts: list[str], header: str, freq: str | None, where: Callable[[int
             if one != other
         )
         orders = [
-            _break_tie({order: days[order] for order in orders}, texts[example], header, freq, where(example))
+            _break_tie(
+                {order: days[order] for order in orders}, texts[example], header, options.freq, where(example)
+            )
         ]
     _refuse_half_converted(texts, [stamp for stamp in readings[orders[0]] if stamp], where)
     return orders[0]

@@ -83,7 +83,7 @@ def find_dates(table: RawTable, options: ReadOptions) -> Dates:
     labels, notes = (
         joined(columns, chosen[1].grain) if chosen[1:] else (years_from_above(date_labels(columns[0])), [])
     )
-    periods = read_periods(labels, header, options.freq, lambda row: table.place(row, columns[-1]))
+    periods = read_periods(labels, header, options, lambda row: table.place(row, columns[-1]))
     notes += periods.notes
     notes += [f"The periods are from {words.listed([c.name for c in columns])}."] * (not table.origins)
     related = [

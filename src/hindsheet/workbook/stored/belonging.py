@@ -19,8 +19,8 @@ def refuse_other_periods(book: History, export: History) -> None:
     ours, theirs = book.calendar, export.calendar
     if (ours.frequency, ours.fiscal) != (theirs.frequency, theirs.fiscal):
         raise _foreign(book, export, f"its periods are like {theirs.label(0)}, not {ours.label(0)}")
-    first, last = theirs.first_day, theirs.shifted(export.values.shape[1] - 1).first_day
-    if last < ours.first_day or first > ours.shifted(book.values.shape[1]).first_day + _LONGEST_SILENCE_DAYS:
+    first, end = theirs.first_day, theirs.shifted(export.values.shape[1]).first_day
+    if end < ours.first_day or first > ours.shifted(book.values.shape[1]).first_day + _LONGEST_SILENCE_DAYS:
         raise _foreign(book, export, f"it runs {_span(export)}, and the workbook {_span(book)}")
 
 

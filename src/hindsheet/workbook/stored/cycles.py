@@ -14,6 +14,7 @@ from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress
 from hindsheet.portfolio.requests import Requests
 from hindsheet.reading import History, ReadOptions, limits
+from hindsheet.workbook.stored.exports import read_export
 from hindsheet.workbook.stored.memory import (
     MOST_CYCLES,
     Cycle,
@@ -24,7 +25,7 @@ from hindsheet.workbook.stored.memory import (
     last_day_of,
     panel_of,
 )
-from hindsheet.workbook.stored.merging import merged, read_export
+from hindsheet.workbook.stored.merging import merged
 from hindsheet.workbook.stored.read_back import Stored, read_back, refuse_reading_flags
 from hindsheet.workbook.stored.record import is_own_workbook
 from hindsheet.workbook.stored.typed import laid_over, same_figures
@@ -56,9 +57,8 @@ def updated(
     if isinstance(source, str | os.PathLike) and is_own_workbook(Path(source)):
         raise InputError(f"{Path(source).name} is a hindsheet workbook, and not an export of actuals.")
     stored = read_back(path)
-    options = replace(stored.memory.options, through=through)
-    export = read_export(source, stored.history, options)
-    history, export = merged(stored.history, export, options, restated=restated)
+    export = read_export(source, stored.history, stored.memory, through)
+    history, export = merged(stored.history, export, stored.memory.options, restated=restated)
     analysis = stored.analysis(history, templates.combine(stored.settings), progress, requests)
     return analysis, _moved_on(stored, history, export, progress)
 

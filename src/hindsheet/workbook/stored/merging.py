@@ -1,14 +1,13 @@
-"""Reads a new export as the workbook's source was read, and lays it over the workbook's figures."""
+"""Lays a new export over the workbook's figures."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.formula.values import Array
 from hindsheet.portfolio.sums import is_total_name
-from hindsheet.reading import Calendar, History, ReadOptions, TieOut, read
+from hindsheet.reading import Calendar, History, ReadOptions, TieOut
 from hindsheet.reading.words import counted, listed
 from hindsheet.workbook.stored.belonging import (
     refuse_other_figures,
@@ -17,32 +16,6 @@ from hindsheet.workbook.stored.belonging import (
 )
 from hindsheet.workbook.stored.memory import Panel, panel_of
 from hindsheet.workbook.stored.typed import NamedSubtotal, Typed, by_name, by_position, differs, laid_over
-
-
-def read_export(source: Any, book: History, options: ReadOptions) -> History:
-    """What the reader found for itself in the first source is named now, as one period shows too little."""
-    found = {"value": book.value_name, "series": tuple(book.keys), "freq": book.calendar.frequency}
-    assumed = {flag: value for flag, value in found.items() if not getattr(options, flag)}
-    if book.calendar.scheme in ("four-week periods", "fiscal thirteenths"):
-        assumed.pop("freq", None)
-    options = replace(options, **assumed)  # type: ignore[arg-type]
-    while True:
-        try:
-            return read(source, options)
-        except InputError as error:
-            # An export may leave out the budget, and a sheet of figures has no column of values or keys.
-            fewer: dict[str, Any] = {
-                flag: tuple(name for name in getattr(options, flag) if f"--{flag} '{name}'" not in str(error))
-                for flag in ("compare", "driver")
-            }
-            fewer |= {
-                flag: getattr(ReadOptions, flag)
-                for flag in assumed.keys() - {"freq"}
-                if f"--{flag} '" in str(error)
-            }
-            if replace(options, **fewer) == options:
-                raise
-            options = replace(options, **fewer)
 
 
 def merged(
@@ -183,21 +156,28 @@ def _with_the_same_subtotals(book: History, export: History) -> tuple[History, l
 
 def _with_absent_as_zero(actuals: Panel, book: History, export: Panel, notes: list[str]) -> Panel:
     """A list of sales has no row for what did not sell, and a short export cannot tell that from a gap."""
-    calendar, values = book.calendar, actuals.values.copy()
-    first, start = export.start(calendar), actuals.start(calendar)
-    is_sparse = (book.values == 0).sum(axis=1) > 1
+    calendar, values, periods = book.calendar, actuals.values.copy(), book.values.shape[1]
+    after = values[:, periods - actuals.start(calendar) :]
+    new, is_covered = after[: len(book.names)], np.isfinite(after).any(axis=0)
+    is_zero = book.values == 0
     # An export of the whole history has shown the reader enough, and a series that it lacks has ended.
-    is_quiet = np.isfinite(book.values[:, -1]) & (book.absent_is_zero | (is_sparse & (first > 0)))
-    new = values[: len(book.names), max(book.values.shape[1], first) - start :]
-    absent = (
-        is_quiet[:, None]
-        & np.isnan(new)
-        & np.isfinite(values[:, values.shape[1] - new.shape[1] :]).any(axis=0)
-    )
+    is_sparse = (is_zero.sum(axis=1) > 1) & (export.start(calendar) > 0)
+    absent = (book.absent_is_zero | is_sparse)[:, None] & is_covered
+    if book.absent_is_zero and _longest_run(~is_covered) <= _longest_run(is_zero.all(axis=0)):
+        absent[:] = True
+    if calendar.frequency == "daily" and periods >= 4 * (week := calendar.season):
+        shut = np.nan_to_num(book.values[:, -4 * week :]).reshape(len(new), 4, week)
+        is_shut = ~shut.any(axis=1) & is_zero[:, -week:]
+        absent |= is_shut[:, np.arange(new.shape[1]) % week]
+    absent &= np.isnan(new) & np.isfinite(book.values[:, -1:])
     if absent.any():
         new[absent] = 0
         notes.append(f"{counted(int(absent.sum()), 'new period')} without a row counted as zero, as before.")
     return replace(actuals, values=values)
+
+
+def _longest_run(flags: Array) -> int:
+    return int(np.diff(np.flatnonzero(~np.pad(flags, 1))).max()) - 1
 
 
 def _on_what_moved(book: History, history: History, added: list[str]) -> list[str]:

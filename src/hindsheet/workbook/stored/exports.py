@@ -1,0 +1,45 @@
+"""Reads a new export as the workbook's first source was read."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from hindsheet.errors import InputError
+from hindsheet.reading import History, ReadOptions, read
+from hindsheet.reading.periods.columns import order_told_in
+from hindsheet.workbook.stored.memory import Memory
+
+
+def read_export(source: Any, book: History, memory: Memory, through: str | None) -> History:
+    """What the reader found for itself in the first source is named now, as a few rows show too little."""
+    order = order_told_in(memory.log[0].notes) if memory.log else None
+    options = replace(memory.options, through=through, date_order=order)
+    found = {"value": book.value_name, "series": tuple(book.keys)}
+    assumed: dict[str, Any] = {flag: value for flag, value in found.items() if not getattr(options, flag)}
+    options = replace(options, **assumed)
+    if options.freq is None:
+        # Naming the frequency would sum rows that each stand for a whole period, so it is the last resort.
+        with suppress(InputError):
+            export = _read_what_is_there(source, options, set(assumed))
+            if export.calendar.frequency == book.calendar.frequency:
+                return export
+    return _read_what_is_there(source, replace(options, freq=book.calendar.frequency), set(assumed))
+
+
+def _read_what_is_there(source: Any, options: ReadOptions, assumed: set[str]) -> History:
+    """An export may leave out the budget, and a sheet of figures has no column of values or of keys."""
+    while True:
+        try:
+            return read(source, options)
+        except InputError as error:
+            message = str(error)
+            fewer: dict[str, Any] = {
+                flag: getattr(ReadOptions, flag) for flag in assumed if message.startswith(f"--{flag} ")
+            }
+            for flag in ("compare", "driver"):
+                fewer[flag] = tuple(
+                    name for name in getattr(options, flag) if not message.startswith(f"--{flag} '{name}'")
+                )
+            if replace(options, **fewer) == options:
+                raise
+            options = replace(options, **fewer)
