@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Column, Expr, Frame
-from hindsheet.formula.functions import AND, IF, ISNUMBER, OR, SUM, SUMIF
+from hindsheet.formula.functions import AND, IF, ISNUMBER, LN, OR, SUM, SUMIF
 from hindsheet.model.effects.effect import Evidence, Ratio, Size
 from hindsheet.model.effects.past import Past
 from hindsheet.model.effects.slots import Slots
@@ -37,7 +37,8 @@ def measure_closed(past: Past) -> list[Size]:
         # Opening days change, so only the latest weeks are asked.
         tests.append(_never_sold(past.places, recent, past.work))
     sales = recent if memory is window else _sales(memory, past.memory_work)
-    tests += [_flag_never_sold(driver, past, sales) for driver in past.known.drivers]
+    flags = {driver.name: _flag_never_sold(driver, past, sales) for driver in past.known.drivers}
+    tests += flags.values()
     if past.shape.is_fine:
         tests += _closed_dates(past, sales, tests.copy())
 
@@ -46,8 +47,13 @@ def measure_closed(past: Past) -> list[Size]:
 
     closed = past.work.column(window.frame, "Closed", _in_use(window, at), "count")
 
-    def evidence(_: Workings) -> list[Evidence]:
-        return [Evidence(Frame(1), "Closed", 0 * window.count, SUM(closed.all))]
+    def evidence(work: Workings) -> list[Evidence]:
+        causes = {"Closed": closed}
+        for name, test in flags.items():
+            causes[f"Closed by {name}"] = work.column(
+                window.frame, f"Closed by {name}", _in_use(window, test), "count"
+            )
+        return [Evidence(Frame(1), name, 0 * window.count, SUM(rows.all)) for name, rows in causes.items()]
 
     future = IF(at(past.future), 0, 1)
     return [Closed(name="Closed", form=Ratio(), future=future, hides=closed.eq(1), evidence=evidence, at=at)]
@@ -77,7 +83,8 @@ def _closed_dates(past: Past, sales: _Sales, earlier: list[_Test]) -> list[_Test
 
 
 def _too_often(periods: Expr, chance: Expr, least: int) -> Expr:
-    return AND(periods >= least, chance**periods < 0.01)
+    # In logarithms, because LibreOffice makes an error of a power that is too small to hold.
+    return AND(periods >= least, periods * LN(chance) < LN(0.01))
 
 
 def _never_sold(slots: Slots, sales: _Sales, work: Workings, least: int = 2) -> _Test:

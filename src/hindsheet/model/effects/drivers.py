@@ -81,7 +81,12 @@ class _Values:
                 IF(ABS(self.mean) > self.spread, f"{name}, 10% higher", f"{name}, one usual swing higher"),
             )
             return [
-                Evidence(Frame(1), wording, EXP(rate * step), IF(self.is_flag, SUM(values), COUNT(values)))
+                Evidence(
+                    Frame(1),
+                    wording,
+                    EXP(rate * step),
+                    IF(self.is_flag, IF(self.varies, SUM(values), 0), COUNT(values)),
+                )
             ]
 
         fields = vars(replace(size, evidence=evidence))

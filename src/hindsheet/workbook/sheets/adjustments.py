@@ -18,7 +18,7 @@ from hindsheet.xlsx.validations import OneOf, Validation, Within
 
 NAME = "Adjustments"
 _BAD = "✗"
-_WIDEST_NAME = 36
+_WIDEST_NAME = 34
 _STATUS = len(OVERRIDES.headings)
 """The column beside the widest table."""
 
@@ -26,15 +26,15 @@ _STATUS = len(OVERRIDES.headings)
 def adjustments(book: Book, live: LiveAdjustments) -> Page:
     purpose = "Type what you know in the yellow rows. The forecast follows at once, and a rebuild keeps them."
     page = book.page(Page(NAME, "input", portrait=True), NAME, purpose)
-    page.widths |= dict(enumerate((_first_width(book), 12, 12, 19, 12, 20, 21)))
+    page.widths |= dict(enumerate((_first_width(book), 12, 12, 19, 12, 26, 28)))
     row = 4
     for form, table in live.tables.items():
         title, guide = _heading(book, form)
         page.write(row, 0, title, "section")
-        paragraph(page, row + 1, range(_STATUS + 1), guide, role="note")
+        paragraph(page, row + 1, range(_STATUS), guide, role="note")
         _table(book, live, page, table, row + 2)
         if form is not HOLIDAYS:
-            page.print_area = (range(row + table.frame.rows + 3), range(_STATUS + 1))
+            page.print_area = (range(row + table.frame.rows + 3), range(_STATUS))
         if form is EVENTS:
             _found(book, page, row)
         row += table.frame.rows + 4

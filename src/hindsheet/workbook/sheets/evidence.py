@@ -67,7 +67,9 @@ class EffectWords:
             (ISNUMBER(step), phrase("{}: {}, from {} on", name, signed_percent(step), when)),
             (
                 IF(is_step, events.first > last, is_new),
-                phrase("{} in {}: no actuals to learn its size from yet, so use an override", name, when),
+                phrase(
+                    "{}, {}: there are no actuals to learn its size from yet, so use an override", name, when
+                ),
             ),
             otherwise="",
         )
