@@ -7,7 +7,7 @@ import numpy as np
 from hindsheet.formula.evaluation import Evaluation, per_series
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Source
 from hindsheet.formula.functions import IF
-from hindsheet.formula.values import Array
+from hindsheet.formula.values import Array, Value
 from hindsheet.model.effects.effect import Lending
 from hindsheet.model.effects.significance import belief, correlation, pairs, t_of
 from hindsheet.model.series import Series
@@ -60,7 +60,7 @@ def _mean(swings: Array) -> Array:
 def _season_of(series: Series, lending: Lending, swings: list[Array]) -> Array:
     """A row of ratios for each set of swings, on past the last period."""
     means = np.stack([_mean(each) for each in swings])
-    given = {series.actual: per_series(means)}
+    given: dict[Source, Value] = {series.actual: per_series(means)}
     if lending.trust is not None:
         own = Evaluation(given).numbers(lending.trust)
         given[lending.trust] = per_series(np.maximum(own, _halves_agree(swings)))

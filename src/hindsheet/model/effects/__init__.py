@@ -15,15 +15,17 @@ from hindsheet.model.effects.drivers import measure_drivers
 from hindsheet.model.effects.effect import Size
 from hindsheet.model.effects.past import Past
 from hindsheet.model.effects.recurring import measure_recurring
-from hindsheet.model.effects.season import Season, measure_season
+from hindsheet.model.effects.season import Season, measure_recent_week, measure_season
 from hindsheet.model.effects.significance import correlation, lagged
 from hindsheet.model.workings import where
 
 
 @dataclass(frozen=True)
 class Effect:
+    name: str
     measure: Callable[[Past], list[Size]]
     applies: Callable[[Past], object]
+    definition: str
 
 
 def _fine(past: Past) -> bool:
@@ -38,30 +40,90 @@ def _daily(past: Past) -> bool:
     return past.shape.is_fine and past.shape.calendar.frequency == "daily"
 
 
+_RECURRING = "Past events of one name, against the ordinary periods around them."
+
 EFFECTS = (
-    Effect(measure_closed, lambda past: past.shape.has_effects),
-    Effect(expect, _fine),
-    Effect(measure_drivers, lambda past: past.known.drivers),
-    Effect(measure_weekday, _daily),
-    Effect(measure_recurring, _fine),
-    Effect(measure_holidays, lambda past: _fine(past) and past.known.holidays),
-    Effect(measure_year, _fine),
     Effect(
-        measure_moving_holidays, lambda past: _coarse(past) and past.known.holidays and past.shape.season > 1
+        "Closed",
+        measure_closed,
+        lambda past: past.shape.has_effects,
+        "A period that is declared closed, or of a kind in which nothing has ever sold, is forecast as zero.",
     ),
-    Effect(measure_trading_days, lambda past: past.known.trading_days),
-    Effect(find_breaks, lambda past: past.shape.has_effects),
-    Effect(borrow_season, lambda past: _coarse(past) and past.shared is not None),
-    Effect(measure_season, lambda past: past.shape.season > 1 and not _fine(past)),
-    Effect(measure_recurring, _coarse),
+    Effect(
+        "Shut periods",
+        expect,
+        _fine,
+        "A steady seller's rare zeros are taken for closures, unless they last to the end of the history.",
+    ),
+    Effect(
+        "Drivers",
+        measure_drivers,
+        lambda past: past.known.drivers,
+        "How far sales have moved with each driver. One that chance could explain fades to nothing.",
+    ),
+    Effect(
+        "Weekday", measure_weekday, _daily, "Each weekday's sales over what the level leads one to expect."
+    ),
+    Effect("Recurring events", measure_recurring, _fine, _RECURRING),
+    Effect(
+        "Holidays",
+        measure_holidays,
+        lambda past: _fine(past) and past.known.holidays,
+        "Each holiday and the periods around it. One that was seen rarely is drawn toward the others.",
+    ),
+    Effect(
+        "Time of year",
+        measure_year,
+        _fine,
+        "Each place in the year. It is kept as far as the years, or the series of a portfolio, agree on it.",
+    ),
+    Effect(
+        "Holidays",
+        measure_moving_holidays,
+        lambda past: _coarse(past) and past.known.holidays and past.shape.season > 1,
+        "What a holiday that moves, such as Easter, does to the period that it falls in.",
+    ),
+    Effect(
+        "Trading days",
+        measure_trading_days,
+        lambda past: past.known.trading_days,
+        "What an extra weekday, Saturday or leap day has added to a month, where that is clear.",
+    ),
+    Effect(
+        "One-offs and steps",
+        find_breaks,
+        lambda past: past.shape.has_effects,
+        "A period far from the level is left out if sales come back. If they stay, the history before it is "
+        "brought to the new level.",
+    ),
+    Effect(
+        "Shared season",
+        borrow_season,
+        lambda past: _coarse(past) and past.shared is not None,
+        "The portfolio's season as it stood when built, as far as this series follows it.",
+    ),
+    Effect(
+        "Season",
+        measure_season,
+        lambda past: past.shape.season > 1 and not _fine(past),
+        "Each place in the season against the trend. Recent seasons weigh more, and a noisy pattern fades.",
+    ),
+    Effect(
+        "Recent weekdays",
+        measure_recent_week,
+        _daily,
+        "How the latest weeks differ from the usual week, where that is clear.",
+    ),
+    Effect("Recurring events", measure_recurring, _coarse, _RECURRING),
 )
+"""In the order in which they are taken out."""
 
 
 class Effects:
     def __init__(self, past: Past) -> None:
-        for effect in EFFECTS:
-            if effect.applies(past):
-                past.sizes += effect.measure(past)
+        self.records = [effect for effect in EFFECTS if effect.applies(past)]
+        for effect in self.records:
+            past.sizes += effect.measure(past)
         work, window = past.work, past.window
         self.sizes, self.lending = past.sizes, past.lending
         self.season = next((size for size in self.sizes if isinstance(size, Season)), None)

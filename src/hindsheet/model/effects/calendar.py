@@ -9,6 +9,7 @@ from hindsheet.formula.functions import (
     AND,
     AVERAGE,
     COUNT,
+    COUNTIF,
     IF,
     IFERROR,
     INDEX,
@@ -53,7 +54,8 @@ def expect(past: Past) -> list[Size]:
         memory.frame, "Actual when open", where_known(memory.actual, IF(OR(*tests), "", memory.actual))
     )
     sales = where(opened.all.ne(0), opened.all)
-    few_zeros = COUNT(sales) > 0.9 * COUNT(opened.all)
+    lately = opened.between(MAX(1, window.start - memory.start + 1), memory.length, window.frame.rows)
+    few_zeros = OR(*(COUNTIF(cells, 0) < 0.1 * COUNT(cells) for cells in (opened.all, lately)))
     steady = IFERROR(AND(few_zeros, AVERAGE(sales) > 2 * STDEV(sales)), False)
     steady = work.cell("Sells steadily, so a zero is a closure", steady, "flag")
     ignored = OR(opened.eq(""), AND(steady, opened.eq(0)))
@@ -212,8 +214,8 @@ def _borrowed(past: Past, swing: Column, shared: Column) -> tuple[Callable[[Expr
     t = work.cell("Its standard errors from zero", t_of(alike, fresh), "ratio")
     variance = (STDEV(swing.all) / STDEV(lent.all)) ** 2 * (1 - alike**2) / fresh
     share = IF(IFERROR(STDEV(lent.all), 0) > ROUNDING, 1 + kept(slope - 1, variance), 1)
-    # A series that shows the season clearly has no need of it.
-    share *= 1 - alike**2
+    # A series that clearly shows a whole year of the season has no need of it.
+    share *= IF(memory.length >= _year(past), 1 - alike**2, 1)
     share = work.cell("Share of it that is borrowed", share, "ratio")
     return lambda period: MAX(0.05, 1 + share * (INDEX(shared.all, period) - 1)), belief(t)
 

@@ -24,6 +24,7 @@ from hindsheet.formula.functions import (
     MAX,
     MEDIAN,
     MIN,
+    OR,
     SLOPE,
     STDEV,
     SUMIF,
@@ -88,17 +89,24 @@ class Changes:
 
 def measure_trading_days(past: Past) -> list[Size]:
     """A month with five weekends, or a February with 29 days."""
-    changes, rates = Changes(past, "trading days", capped=True), {}
+    changes = Changes(past, "trading days", capped=True)
     applies = past.work.cell(
         "All positive, with a year of changes",
         AND(changes.lift.eq(0), changes.count >= 12, past.window.length >= 20),
         "flag",
     )
-    for column in past.known.trading_days:
-        slope = changes.slope_on(column.label, lambda period, column=column: INDEX(column.all, period))  # type: ignore[misc]
-        # An extra day adds at most its own share.
-        slope = MEDIAN(0, slope, 1) if column is past.known.trading_days[-1] else slope
-        rates[column] = past.work.cell(f"{column.label}: rate", IF(applies, slope, 0), "ratio")
+
+    def slope_on(column: Column) -> Expr:
+        return changes.slope_on(column.label, lambda period: INDEX(column.all, period))
+
+    def rate(column: Column, slope: Expr) -> Cell:
+        return past.work.cell(f"{column.label}: rate", IF(applies, slope, 0), "ratio")
+
+    *weekdays, leap = past.known.trading_days
+    rates = {column: rate(column, slope_on(column)) for column in weekdays}
+    # Where the weekdays count, so does one more day. It never adds more than its own share.
+    by_day = OR(*(each.ne(0) for each in rates.values()))
+    rates[leap] = rate(leap, IF(by_day, 1, MEDIAN(0, slope_on(leap), 1)))
 
     def at(period: Expr) -> Expr:
         return EXP(reduce(add, (rate * INDEX(column.all, period) for column, rate in rates.items())))

@@ -18,8 +18,8 @@ class Ratio:
     def take_out(self, value: Expr, size: Expr) -> Expr:
         return value / size if self.lift is None else (value + self.lift) / size - self.lift
 
-    def put_back(self, value: Operand, size: Expr) -> Expr:
-        return value * size if self.lift is None else (value + self.lift) * size - self.lift  # type: ignore[operator]
+    def put_back(self, value: Expr, size: Expr) -> Expr:
+        return value * size if self.lift is None else (value + self.lift) * size - self.lift
 
     def factor(self, size: Expr) -> Expr:
         return size
@@ -32,8 +32,8 @@ class RatioOrAmount:
     def take_out(self, value: Expr, size: Expr) -> Expr:
         return (value - IF(self.is_ratio, 0, size)) / self.factor(size)
 
-    def put_back(self, value: Operand, size: Expr) -> Expr:
-        return value * self.factor(size) + IF(self.is_ratio, 0, size)  # type: ignore[operator]
+    def put_back(self, value: Expr, size: Expr) -> Expr:
+        return value * self.factor(size) + IF(self.is_ratio, 0, size)
 
     def factor(self, size: Expr) -> Expr:
         return IF(self.is_ratio, size, 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 from hindsheet.formula.expressions import Column, Expr
 from hindsheet.formula.functions import IF, ISNUMBER, OR
@@ -80,7 +80,9 @@ class Past:
         hidden = [size.hides for size in self.sizes if size.hides is not None]
         if declared is not None and not in_events and not self.shape.is_fine:
             hidden.append(declared.recurs(window.period))
-        value: Expr = reduce(_taken_out, self.sizes, window.actual)  # type: ignore[arg-type]
+        value: Expr = window.actual
+        for size in self.sizes:
+            value = value if size.past is None else size.form.take_out(value, size.past)
         return where(ISNUMBER(window.actual), IF(OR(*hidden), "", value) if hidden else value)
 
     def rest_as(self, label: str, *, in_events: bool = False) -> Column:
@@ -95,7 +97,3 @@ class Past:
             window.frame, label, where(ISNUMBER(window.actual), size_at(window.period)), "ratio"
         )
         return past, size_at(self.future)
-
-
-def _taken_out(value: Expr, size: Size) -> Expr:
-    return value if size.past is None else size.form.take_out(value, size.past)

@@ -7,6 +7,7 @@ from hindsheet.formula.expressions import Column, Expr
 from hindsheet.formula.functions import (
     ABS,
     AND,
+    AVERAGE,
     EXP,
     IF,
     IFERROR,
@@ -44,9 +45,9 @@ def without_steps(past: Past, actual: Column) -> Column:
     comparable = AND(memory.row > 1, memory.row <= memory.length)
     jump = column("Jump in the level", where(comparable, IFERROR(LN(after / before), "")))
     unusual = column("Less last year's", IFERROR(jump - shifted(jump, -year), ""))
-    usual = IFERROR(MEDIAN(where_known(unusual.all, ABS(unusual.all))), 0)
-    least = work.cell("Least jump that is a step", MAX(0.2, 4 * usual) + ROUNDING, "ratio")
-    sudden = LN(actual / shifted(actual, -1))
+    sudden = column("Change on the week", IFERROR(LN(actual / shifted(actual, -1)), ""))
+    usual = IFERROR(AVERAGE(where_known(sudden.all, ABS(sudden.all))), 0)
+    least = work.cell("Least jump that is a step", MAX(0.2, 3 * usual) + ROUNDING, "ratio")
     smallest = MIN(*(SIGN(jump) * each for each in (jump, unusual, sudden + SIGN(jump) * least / 4)))
     found = AND(_may_find(past), memory.row < memory.length - 1, IFERROR(smallest > least, False))
     is_step = IF(ISNUMBER(jump), OR(found, past.declared.is_step(memory.period)), False)

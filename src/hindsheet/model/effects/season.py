@@ -70,7 +70,7 @@ def measure_season(past: Past) -> list[Size]:
     def evidence(_: Workings) -> list[Evidence]:
         return [Evidence(Frame(1), "The peak of the season", MAX(index.all), COUNT(swing.all))]
 
-    if past.shape.has_effects:
+    if past.shape.has_effects and not past.shape.is_fine:
         lent = Column(rows, "Swing to lend", where(AND(is_ratio, two_seasons), swing))
         past.lending = Lending(window.start, lent, lambda period: places.look_up(index, period, 1))
     season = Season(
@@ -87,6 +87,12 @@ def measure_season(past: Past) -> list[Size]:
         optimism=optimism,
     )
     return [season]
+
+
+def measure_recent_week(past: Past) -> list[Size]:
+    """How the latest weeks differ from the weekdays of the years before, with the one-offs out."""
+    (week,) = measure_season(past)
+    return [Size(name="Recent weekdays", form=week.form, past=week.past, future=week.future, is_season=True)]
 
 
 def _trust_in_one_year(past: Past, actual: Column, is_ratio: Cell, two_seasons: Cell) -> Cell:
