@@ -37,6 +37,8 @@ class Timeline:
         self.day, self.label, self.month = (
             self._fixed(days) if self.start is None else self._following(self.start)
         )
+        self.shared_for_test: Column | None
+        self.shared_for_forecast: Column | None
         self.shared_for_test, self.shared_for_forecast = (
             (
                 self.work.column(self.frame, f"Shared season {use} (snapshot)", ratios.tolist(), "ratio")

@@ -26,6 +26,9 @@ def about(book: Book) -> Page:
     row = _updates(book, page, _sources(book, page, 4))
     row = _checks(book, page, _tie_out(book, page, row))
     row = _terms(page, row, "Methods", [(name, METHODS[name].definition) for name in book.model.method_names])
+    if book.settings.effects:
+        effects = book.model.outlook.fit.training.effects.records
+        row = _terms(page, row, "Effects", [(effect.name, effect.definition) for effect in effects])
     row = _terms(page, row, "Metrics", [(name, METRICS[name].definition) for name in book.analysis.metrics])
     row = _terms(page, row, "Terms", _glossary(book))
     row = _terms(page, row, "Made with", [("hindsheet", VERSION)]) - 1
