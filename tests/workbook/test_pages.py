@@ -3,7 +3,7 @@
 import re
 import shutil
 import subprocess
-from xml.etree import ElementTree
+import zlib
 
 import pandas as pd
 import pytest
@@ -71,15 +71,16 @@ def test_a_readers_formula_can_be_read_in_the_bar(books, name):
 
 
 @pytest.mark.usefixtures("libreoffice")
-@pytest.mark.skipif(not shutil.which("pdftohtml"), reason="Needs poppler.")
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="Needs poppler.")
 def test_one_series_prints_on_12_pages_and_no_type_is_under_8_points(books, tmp_path):
     names = ["updated", "daily", "classic"]
     for name, pdf in zip(names, convert([books[n] for n in names], tmp_path, 600, "pdf"), strict=True):
-        command = ["pdftohtml", "-xml", "-i", "-stdout", "-zoom", "3", pdf]
-        printed = ElementTree.fromstring(subprocess.run(command, capture_output=True, check=True).stdout)
-        assert len(printed.findall("page")) <= (8 if name == "classic" else 12), name
-        assert min(int(font.get("size")) for font in printed.iter("fontspec")) >= 3 * 8, name
-        assert "###" not in "".join(printed.itertext())
+        text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, check=True, text=True).stdout
+        assert text.count("\f") <= (8 if name == "classic" else 12), name
+        assert "###" not in text
+        streams = re.findall(rb"\nstream\n(.*?)\nendstream", pdf.read_bytes(), re.DOTALL)
+        drawn = b"".join(zlib.decompress(stream) for stream in streams if stream.startswith(b"x"))
+        assert min(map(float, re.findall(rb"/F\d+ ([\d.]+) Tf", drawn))) >= 8, name
 
 
 def test_the_forecast_joins_the_history_and_its_range_is_a_band(books):

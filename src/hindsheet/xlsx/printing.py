@@ -1,5 +1,6 @@
 """How a sheet is printed: on A4, and never shrunk so far that its type is under 8 points."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hindsheet.xlsx.page import Page
@@ -8,9 +9,10 @@ from hindsheet.xlsx.theme import FONT_SIZE
 ROW_POINTS = 15
 POINTS_PER_PIXEL = 0.75
 _A4, _SHORT_SIDE, _LONG_SIDE = 9, 8.27, 11.69
-_SIDE, _TOP, _BOTTOM = 0.4, 0.5, 0.6
-# A little over 8 points, since programs measure a column slightly differently.
-_LEAST_SCALE = 8.25 / FONT_SIZE
+_SIDE, _TOP, _BOTTOM = 0.3, 0.5, 0.6
+_LEAST_SCALE = 8.04 / FONT_SIZE
+# In print a digit is not rounded down to whole pixels, so columns are wider than on a screen.
+_DIGIT_POINTS, _PADDING, _USUAL_WIDTH = 5.58, 0.71, 8.43
 
 
 def column_pixels(width: float) -> float:
@@ -57,7 +59,7 @@ def keep_together(page: Page, row: int) -> None:
 
 def _layout(page: Page) -> _Layout:
     rows, columns = page.print_area or _used(page)
-    width = POINTS_PER_PIXEL * sum(column_pixels(page.widths.get(column, 0)) for column in columns)
+    width = _printed([page.widths.get(column, _USUAL_WIDTH) for column in columns])
     height = ROW_POINTS * len(rows) + sum(
         tall - ROW_POINTS for at, tall in page.heights.items() if at in rows
     )
@@ -68,6 +70,10 @@ def _layout(page: Page) -> _Layout:
         _fits(width, across - 2 * _SIDE) and not page.column_breaks,
         _fits(height, down - _TOP - _BOTTOM) and not page.breaks,
     )
+
+
+def _printed(widths: Sequence[float]) -> float:
+    return _DIGIT_POINTS * (sum(widths) + _PADDING * len(widths))
 
 
 def _fits(points: float, inches: float) -> bool:

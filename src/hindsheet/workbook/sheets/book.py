@@ -132,11 +132,8 @@ class Book:
         return self.word_work.cell(label, expression(words), "text")
 
     def room(self, words: Expr, usual: int = 0) -> int:
-        """Characters to allow: its present text and some to grow, or what is `usual` until data is typed."""
-        length = len(str(self.evaluation.scalar(words)))
-        if self.analysis.is_blank or self.analysis.is_portfolio:
-            length = max(length, usual)
-        return length + _ROOM_TO_GROW
+        """Characters to allow. A row does not grow when its formula does, so it gets some to spare."""
+        return max(len(str(self.evaluation.scalar(words))) + _ROOM_TO_GROW, usual)
 
     def fit_columns(self, page: Page, headings: Collection[str], least: float = 0, columns: int = 8) -> None:
         """Sizes at least `columns` of them, so that prose and charts have room under a narrow table."""

@@ -17,7 +17,7 @@ from hindsheet.workbook.stored.track_record import actuals_at, track_record
 from hindsheet.workbook.stored.typed import differs
 from hindsheet.xlsx.page import Page
 
-_WIDEST, _FIRST_WIDTH = 172, 28
+_WIDEST, _FIRST_WIDTH = 168, 28
 _MOST_CYCLES, _MOST_LAGS, _MOST_SERIES = 13, 13, 10
 
 

@@ -37,12 +37,12 @@ class Words:
         self.lead = self._part("Lead", in_turn(rival, self._part("Against naive", self._naive())))
         self.own = [self._part("Own forecast", self._own(contender)) for contender in self._backtest.own]
         topics = [
-            ("So far", [answer.the_year], 110),
-            ("What comes next", [answer.what_next, *judgement(book)], 170),
-            ("How far to trust it", [self.verdict, self._main_miss(), advice.ranking_note], 240),
-            ("What the test showed", [self.lead, advice.comment], 300),
+            ("So far", [answer.the_year], 90),
+            ("What comes next", [answer.what_next], 170),
+            ("How far to trust it", [self.verdict, self._main_miss(), advice.ranking_note], 270),
+            ("What the test showed", [self.lead, advice.comment], 290),
             ("Your own forecast", self.own if book.history.compared else [], 90 * len(self.own)),
-            ("How it was made", [advice.why_auto, *basis(book)], 300),
+            ("How it was made", [*judgement(book), advice.why_auto, *basis(book)], 300),
         ]
         self.topics = [
             Topic(heading, self._part(heading, in_turn(*parts)), length)
