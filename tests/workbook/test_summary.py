@@ -141,6 +141,17 @@ def test_a_percentage_is_averaged(tmp_path):
     assert Book(built(result, tmp_path / "book.xlsx"))["Year_Landing"] == pytest.approx(55)
 
 
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("Headcount", "averages $110k"), ("Closing balance (USD)", "averages $110k"),
+        ("UnitPrice", "averages $110k"), ("Price variance", "lands at $1.32m"),
+    ],
+)  # fmt: skip
+def test_a_level_is_averaged_too(name, said):
+    assert hindsheet.backtest(frame_of(STEPS, name=name), **FLAT).verdict[0].startswith(f"2024 {said}")
+
+
 def test_a_loss_is_compared_by_amount():
     assert "$120k below 2023" in run(-np.array(STEPS), **FLAT).verdict[0]
 

@@ -34,6 +34,8 @@ class Shape:
     test_rows: int
     horizon: int
     compared: tuple[str, ...] = ()
+    is_averaged: bool = False
+    """Whether several periods are averaged rather than summed."""
     percent_whole: float | None = None
     """For percentages, the figure that stands for the whole: 100, or 1 if they are written as fractions."""
     last_named: int = 0

@@ -72,6 +72,7 @@ class Analysis:
             horizon=horizon,
             compared=tuple(history.compared),
             has_effects=settings.effects,
+            is_averaged=history.is_averaged,
             percent_whole=_percent_whole(history),
         )
         self.actuals = self._padded(history.values)

@@ -1,11 +1,15 @@
 """What the reader hands on: series on one calendar, and an account of how they were got."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hindsheet.reading.periods.calendar import Calendar
+from hindsheet.reading.words import LEVEL
+
+_ASIDE = re.compile(r"[(\[].*")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,17 @@ class History:
     """In the source's order. They are not among `names`."""
     absent_is_zero: bool = False
     """Whether a period without a row meant zero for every series, as it does among transactions."""
+
+    @property
+    def is_averaged(self) -> bool:
+        """Whether a year of it is a mean rather than a sum, as of a percentage, a price or a headcount."""
+
+        def is_level(name: str) -> bool:
+            return LEVEL.ends(_ASIDE.sub("", name))
+
+        named_so = is_level(self.value_name) or (not self.keys and all(map(is_level, self.names)))
+        # The prices of transactions have been added up to revenue.
+        return self.is_percentage or (named_so and not self.absent_is_zero)
 
     @property
     def shown_keys(self) -> dict[str, list[str]]:

@@ -98,6 +98,11 @@ THE_VALUE = Vocabulary("y value obs_value")
 RATE = Vocabulary(
     "price prices rate % pct percent percentage ratio discount unit_cost balance saldo preis prix precio"
 )
+LEVEL = Vocabulary(
+    "price preis prix precio prezzo prijs rate index cpi balance saldo solde kontostand bestand inventory "
+    "on_hand stock_level headcount employees fte ftes mitarbeiter effectif population temperature temperatur "
+    "temperatura active_users active_customers active_subscribers total_subscribers arr"
+)
 EXTENDED = Vocabulary("total extended line")
 COUNTER = Vocabulary("index idx row seq sequence unnamed_0 column_1")
 

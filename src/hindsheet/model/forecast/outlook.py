@@ -125,6 +125,6 @@ class Outlook:
         return where_known(self.period, IFERROR(formula, NOT_AVAILABLE))
 
     def _horizon_total(self) -> Cell:
-        label, combine = ("Mean", AVERAGE) if self.series.shape.is_percentage else ("Total", SUM)
+        label, combine = ("Mean", AVERAGE) if self.series.shape.is_averaged else ("Total", SUM)
         total = IF(self.chosen > 0, combine(self.forecast.all), NOT_AVAILABLE)
         return self.work.cell(f"{label} over the horizon", total, name="Forecast_Total")

@@ -46,7 +46,7 @@ class Variance(NamedTuple):
 
 
 class Term:
-    """Amounts are summed, and percentages averaged."""
+    """Summed, or averaged if the series is a percentage or a level."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class Term:
         return IF(self.is_whole, self._combined(self._so_far + forecast, self._count), NOT_AVAILABLE)
 
     def _combined(self, total: Expr, count: Expr) -> Expr:
-        return total / count if self._series.shape.is_percentage else total
+        return total / count if self._series.shape.is_averaged else total
 
     def _compare_with(self, earlier: Bounds) -> None:
         step, figures = self._step, earlier.pick(self._series.number, self._known)

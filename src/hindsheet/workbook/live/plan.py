@@ -185,7 +185,7 @@ class Plan:
             for before, block in blocks
         )
         cells = [block.across(start, stop) for block, start, stop in spans if start < stop]
-        combined = (AVERAGE if self._shape.is_percentage else SUM)(*cells)
+        combined = (AVERAGE if self._shape.is_averaged else SUM)(*cells)
         return self._work.column(self.lines.frame, term.label, IFERROR(combined, ""))
 
     def _refer_to_sheet(self) -> None:

@@ -142,8 +142,8 @@ class Answer:
         label = ("Name of the year", "The year before", "The year before that")[back]
         return self._book.sentence(label, JOIN(prefix, landing.ends_in - back if back else landing.ends_in))
 
-    def _verb(self, amounts: str, percentages: str) -> str:
-        return percentages if self._book.series.shape.is_percentage else amounts
+    def _verb(self, summed: str, averaged: str) -> str:
+        return averaged if self._book.series.shape.is_averaged else summed
 
     def _horizon(self) -> Expr:
         if self._book.series.shape.horizon == 1:

@@ -82,12 +82,16 @@ def _judgement(book: Book) -> Expr:
     moves = where(ISNUMBER(outlook.forecast.all), outlook.forecast.all - outlook.statistical.all)
     moved = where(ISNUMBER(moves), where(ABS(moves) > book.series.noise, moves))
     count = cell("Periods that overrides move", COUNT(moved), "count")
-    net = SUM(moved) / count if book.series.shape.is_percentage else SUM(moved)
+    net = SUM(moved) / count if book.series.shape.is_averaged else SUM(moved)
     net = cell("What they add", IF(count > 0, net, 0))
     size = book.said("What overrides add", net, signed=False)
     effect = IF(
         ABS(net) > book.series.noise,
-        phrase("{} it by {}", IF(net > 0, "raise", "lower"), size),
+        phrase(
+            f"{{}} {'them' if book.series.shape.is_averaged else 'it'} by {{}}",
+            IF(net > 0, "raise", "lower"),
+            size,
+        ),
         "move amounts between periods but leave its total",
     )
     return where(

@@ -38,7 +38,7 @@ def effects(book: Book, explanation: Explanation) -> Page:
     )
 
     row = _HEADER_ROW + outlook.frame.rows + 1
-    label, combine = ("Average", AVERAGE) if book.series.shape.is_percentage else ("Total", SUM)
+    label, combine = ("Average", AVERAGE) if book.series.shape.is_averaged else ("Total", SUM)
     page.write(row, 0, label, "strong")
     for at, heading in enumerate(figures, 1):
         cells = shown[heading].all

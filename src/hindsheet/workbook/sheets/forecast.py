@@ -63,11 +63,11 @@ def forecast(book: Book, words: Words) -> Page:
 def _figures(book: Book, term: Term, ends: Range | None) -> Mapping[str, tuple[Expr | None, Kind]]:
     low, high = ends or (None, None)
     figures: dict[str, tuple[Expr | None, Kind]] = {
-        "Average" if book.series.shape.is_percentage else "Total": (term.total, "amount"),
+        "Average" if book.series.shape.is_averaged else "Total": (term.total, "amount"),
         "Low": (low, "amount"),
         "High": (high, "amount"),
     }
-    if not book.series.shape.is_percentage:
+    if not book.series.shape.is_averaged:
         figures["Of which actual"] = (where(term.reported > 0, term.actuals), "amount")
         figures["Of which forecast"] = (where(term.to_come + term.awaited > 0, term.forecast), "amount")
     figures["A year earlier"] = (term.prior, "amount")

@@ -88,7 +88,11 @@ def _tiles(book: Book, answer: Answer) -> dict[str, Tile]:
     year, ahead, lands = answer.year, answer.horizon, answer.lands
     total = _either(
         lands,
-        Tile(JOIN(answer.year_name, " landing"), year.total, year.range),
+        Tile(
+            JOIN(answer.year_name, " average" if book.series.shape.is_averaged else " landing"),
+            year.total,
+            year.range,
+        ),
         Tile(answer.horizon_name.capitalize(), ahead.total, ahead.range),
     )
     prior = _either(lands, _on_prior(book, year, answer.prior_name), _on_prior(book, ahead, "a year earlier"))

@@ -113,7 +113,7 @@ class Movements:
     def over(self, figures: Array, periods: range) -> Array:
         """By series: the sum, or for percentages the mean."""
         total: Array = figures[:, periods.start : periods.stop].sum(axis=1)
-        return total / max(1, len(periods)) if self._analysis.history.is_percentage else total
+        return total / max(1, len(periods)) if self._analysis.history.is_averaged else total
 
     @cached_property
     def steps(self) -> dict[str, Array]:
