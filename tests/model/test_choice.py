@@ -131,14 +131,6 @@ def test_the_weights_in_the_workbook(tmp_path):
     )
 
 
-def test_erratic_demand_is_given_no_trend_or_season():
-    values = np.random.default_rng(1).lognormal(4, 1.1, 30).round() + 1
-    shown = run(values, methods=["Linear", "Blend", "Fading"]).forecast
-    assert shown["forecast"].equals(shown["Fading"])
-    tripling = run(3.0 ** np.arange(14), methods=["Blend", "Fading"]).forecast
-    assert not tripling["Blend"].equals(tripling["Fading"])
-
-
 def test_auto_does_not_lean_on_a_winner_that_ignores_a_step():
     result = run(
         seasonal(48, 2, noise=0.01) * np.where(np.arange(48) >= 36, 1.6, 1), methods=["Linear", "Blend"]

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from support.histories import long_frame, run, seasonal
@@ -113,3 +114,14 @@ def test_a_season_from_few_years_does_not_flatter_the_range(template):
     shown = hindsheet.backtest(frame, methods="Theta", template=template("effects = false")).forecast
     outcomes = values[:, 24:].ravel()
     assert 0.75 < ((shown["low"] <= outcomes) & (outcomes <= shown["high"])).mean() < 0.92
+
+
+def test_a_weekly_season_from_two_years_does_not_flatter_the_range():
+    values = np.array([seasonal(130, seed, 52) for seed in range(60)])
+    dates = pd.date_range("2021-01-04", periods=117, freq="W-MON", name="Week")
+    frame = pd.DataFrame(values[:, :117].T, dates, [f"Shop {at:02}" for at in range(60)]).reset_index()
+    shown, outcomes = (
+        hindsheet.backtest(frame.melt("Week", var_name="Shop")).forecast,
+        values[:, 117:].ravel(),
+    )
+    assert 0.75 < ((shown["low"] <= outcomes) & (outcomes <= shown["high"])).mean() < 0.88

@@ -49,6 +49,7 @@ class Spread:
         self._is_relative = work.cell("All positive, so errors grow with the level", positive, "flag")
         self._median_miss = work.cell("Median miss, in standard deviations", 0.6745, "ratio")
         self._mean_miss = work.cell("Mean miss, in standard deviations", 0.7979, "ratio")
+        self._optimism = self._measure_optimism()
         self._split_history()
         frame, stretch = forecast.frame, self._stretch()
         scale = work.column(frame, "Scale of the period", stretch * self._scale(forecast), "either")
@@ -76,6 +77,19 @@ class Spread:
         """Where it is relative, it is a share of the mean of the two."""
         return (later - earlier) / IF(self._is_relative, (ABS(later) + ABS(earlier)) / 2, 1)
 
+    def _measure_optimism(self) -> Expr | int:
+        """A season absorbs some of the noise it was fitted on, and brings as much error to the future."""
+        effects, shape = self._train.effects, self._selection.series.shape
+        if effects.season:
+            return effects.season.optimism
+        # For days the time of year is averaged over a fortnight, so it absorbs little.
+        if shape.calendar.frequency != "weekly" or effects.lending is None or effects.lending.trust is None:
+            return 1
+        years = MAX(1, MIN(self._train.count, shape.frequency.memory) / shape.periods_per_year)
+        return self._work.cell(
+            "Variance to expect, over the variance seen", 1 + 2 * effects.lending.trust / years, "ratio"
+        )
+
     def _variance_over(self, lag: Expr | int, name: str) -> Cell:
         work, window, effects = self._work, self._train.window, self._train.effects
         earlier = INDEX(effects.adjusted.all, window.row - lag)
@@ -87,8 +101,7 @@ class Spread:
         mean = work.cell("Mean distance from it", IFERROR(AVERAGE(away), 0), "either")
         # The median ignores shocks, but is nil where most periods are alike.
         deviation = MAX(typical / self._median_miss, mean / self._mean_miss * IF(self._is_relative, 0.5, 1))
-        optimism = effects.season.optimism if effects.season else 1
-        return work.cell(f"Variance over {name}", deviation**2 * optimism, "variance")
+        return work.cell(f"Variance over {name}", deviation**2 * self._optimism, "variance")
 
     def _split_history(self) -> None:
         cell, window = self._work.cell, self._train.window

@@ -12,7 +12,6 @@ from hindsheet.formula.functions import (
     IFERROR,
     ISNUMBER,
     MAX,
-    MEDIAN,
     MIN,
     NOT,
     OR,
@@ -92,20 +91,6 @@ def _sparseness(train: Training, work: Workings) -> tuple[Cell, Cell]:
     barely_sold = cell("No more than that, and none at the end", stopped, "flag")
     scatter = IFERROR(STDEV(adjusted) / STDEV(train.effects.seasonal.all), 1)
     left = cell("Share of the scatter that the season leaves", scatter, "ratio")
-    seasonal = cell("The season explains the swings", AND(demands > 2 * few, left < 0.5), "flag")
-    uneven = AND(OR(interval >= cut, _is_erratic(train, work)), NOT(seasonal))
-    return first, cell("Demand is sparse or erratic", OR(uneven, barely_sold), "flag")
-
-
-def _is_erratic(train: Training, work: Workings) -> Cell:
-    """Demand that doubles or halves in a typical period is too noisy to show a trend or a faint season."""
-    demand, length = train.effects.seasonal, train.window.length
-    later, earlier = demand.between(MIN(2, length), length), demand.between(1, MAX(1, length - 1))
-    change = 2 * (later - earlier) / (later + earlier)
-    size = IFERROR(MEDIAN(IFERROR(ABS(change), "")), 0)
-    size = work.cell("Median size of a change, as a share", size, "ratio")
-    steady = work.cell("Median change, which is growth", IFERROR(MEDIAN(IFERROR(change, "")), 0), "ratio")
-    limit = work.cell("Share that means doubling or halving", 2 / 3, "ratio")
-    # A share of a count such as 1, 2, 1 falls on the limit, and must fall the same way in every program.
-    swings = AND(size > limit + train.window.tie, ABS(steady) < size / 2 - train.window.tie)
-    return work.cell("Demand is erratic", AND(COUNT(demand.all) >= 12, MIN(demand.all) >= 0, swings), "flag")
+    seasonal = cell("The season explains the zeros", AND(demands > 2 * few, left < 0.5), "flag")
+    scattered = AND(interval >= cut, NOT(seasonal))
+    return first, cell("Demand is sparse", OR(scattered, barely_sold), "flag")

@@ -139,8 +139,8 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         ),
         (
             f"{COVERAGE}% range",
-            "Set by the method's test error, by how far the history has moved over the same distance, and "
-            "by how far the method is from Blend.",
+            "Set by how far the history has moved, by the misses in the test, and by how far the methods "
+            "disagree. A total's range is narrower than the sum of its periods', as noise cancels out.",
         ),
         (
             "Quality",

@@ -72,7 +72,7 @@ class Advice:
         auto = CASES(
             (
                 choice.is_sparse,
-                "Demand is sparse or erratic, so the forecast is a slowly fading mean, whichever method won.",
+                "Demand is sparse, so the forecast is a slowly fading mean, whichever method won the test.",
             ),
             (NOT(selection.has_winner), f"{alone}, as there is no test to lean on."),
             (winner.eq(SAFE_CHOICE), f"{alone}, which also won the test."),
