@@ -122,7 +122,9 @@ def _sheet(tree, cells, functions):
             yield from _formula(rule.text, functions)
             if re.search(r"[\[!]", LITERAL.sub("", rule.text)):
                 yield "table or other sheet in a rule"
-    if tree.find(MAIN + "hyperlinks") is not None:
+    # The only links are the lists of contents, which lead down column A of their own sheet.
+    links = tree.iter(MAIN + "hyperlink")
+    if not all(re.fullmatch(r"(Fit_\w+|Workings)!\$A\$\d+", link.get("location", "")) for link in links):
         yield "text became a link"
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from hindsheet.formula.expressions import Column, Expr, Frame, Kind, Operand
-from hindsheet.formula.functions import IF, JOIN
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Kind, Operand
+from hindsheet.formula.functions import IF, ISNUMBER, JOIN
 from hindsheet.model.forecast.landing import Range
 from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.forecast.term import Term
@@ -40,17 +40,15 @@ def forecast(book: Book, words: Words) -> Page:
     book.fit_columns(
         page, columns, columns=_FIRST_FIGURE + len(_figures(book, book.model.landing.year, None))
     )
-    for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
-        page.highlights.append(
-            Highlight(page.at(_HEADER_ROW, column), 1, 1, weight >= _LEAST_WEIGHT, "chosen")
-        )
 
     row = _HEADER_ROW + outlook.frame.rows + 1
     page.write(
         row, 0, for_a_sum(book, "Weight in the cross-check (%)", "Weight in the forecast (%)"), "purpose"
     )
     for column, weight in enumerate(outlook.choice.weights, _FIRST_FIGURE + len(figures)):
-        page.write(row, column, where(weight >= _LEAST_WEIGHT, weight), "working", "count")
+        shown = Cell("", where(weight >= _LEAST_WEIGHT, weight), "count")
+        page.put(shown, row, column, "working")
+        page.highlights.append(Highlight(page.at(_HEADER_ROW, column), 1, 1, ISNUMBER(shown), "chosen"))
     totals = row + 2
     row = _totals(book, words, page, totals)
     note = book.sentence("Note on the forecast", in_turn(words.advice.why_auto, words.answer.hint))
