@@ -35,7 +35,12 @@ BREAKAGES = [
     ("words in a numeric cell", SHEET, "</f><v>25.0</v>", "</f><v>None</v>"),
     ("table or other sheet in a rule", SHEET, "<formula>", "<formula>Backtest_Table[ETS]+"),
     ("structured reference in a chart", "xl/charts/chart1.xml", "<c:f>", "<c:f>Backtest_Table[ETS]"),
-    ("text became a link", SHEET, "</worksheet>", "<hyperlinks/></worksheet>"),
+    (
+        "text became a link",
+        SHEET,
+        "</worksheet>",
+        '<hyperlinks><hyperlink ref="A1"/></hyperlinks></worksheet>',
+    ),
     ("array formula in a merged cell", SHEET, 'mergeCell ref="A18:', 'mergeCell ref="F17:'),
     ("hidden sheet", WORKBOOK, 'name="About"', 'name="About" state="hidden"'),
 ]
