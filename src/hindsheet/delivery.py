@@ -1,5 +1,6 @@
 """The files of one command: checked before the work starts, and written together when it is done."""
 
+import os
 from io import BytesIO
 from pathlib import Path
 from typing import Self
@@ -35,6 +36,11 @@ class Delivery:
         cls, book: Path, exports: list[Path], output: Path, upload: Path | None, *, force: bool
     ) -> Self:
         """The same command is run each month, so it replaces last month's files and keeps them."""
+        if not is_own_workbook(book):
+            problem = (
+                "is damaged, or was not made by hindsheet" if os.path.lexists(book) else "does not exist"
+            )
+            raise InputError(f"{book} {problem}. Name the workbook first, then the export.")
         in_place = output.resolve() == book.resolve()
         workbook = Destination(output, force=force or in_place, suffix=".xlsx", inputs=exports)
         if upload is None:

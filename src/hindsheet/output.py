@@ -136,15 +136,23 @@ def _stage(path: Path, content: bytes, cleanup: ExitStack, like: Path | None = N
 
 
 def _create(path: Path, staged: Path, undo: ExitStack) -> None:
-    """Only one program can create the empty file, and the whole one then takes its place."""
-    path.touch(exist_ok=False)
-    undo.callback(_remove, path)
-    staged.replace(path)
+    """Fails if another program got there first."""
+    undo.callback(_remove, path, if_linked_to=staged)
+    try:
+        os.link(staged, path)
+    except FileExistsError:
+        raise
+    except OSError:
+        # Memory sticks and some network drives have no links, so an empty file holds the place.
+        path.touch(exist_ok=False)
+        undo.callback(_remove, path)
+        staged.replace(path)
 
 
-def _remove(path: Path) -> None:
+def _remove(path: Path, if_linked_to: Path | None = None) -> None:
     with suppress(OSError):
-        path.unlink()
+        if if_linked_to is None or path.samefile(if_linked_to):
+            path.unlink()
 
 
 @contextmanager

@@ -53,12 +53,19 @@ def test_of_two_builds_to_one_new_path_the_later_is_refused(force):
     assert files() == {"out.xlsx": b"first"}
 
 
-def test_a_race_is_lost_even_after_the_last_look(monkeypatch):
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_race_is_lost_even_after_the_last_look(monkeypatch, has_links):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    if not has_links:
+        monkeypatch.setattr(output.os, "link", refuse)
+    write_files({Destination(Path("alone.csv"), force=False): b"alone"})
     late = Destination(Path("out.xlsx"), force=False)
     monkeypatch.setattr(late, "refuse_if_changed", lambda: Path("out.xlsx").write_bytes(b"first"))
     with pytest.raises(hindsheet.InputError, match="Another program wrote"):
         write_files({late: b"second"})
-    assert files() == {"out.xlsx": b"first"}
+    assert files() == {"alone.csv": b"alone", "out.xlsx": b"first"}
 
 
 def test_a_workbook_saved_during_the_build_is_not_replaced(sample):

@@ -6,26 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hindsheet import templates
 from hindsheet.errors import InputError
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress
 from hindsheet.portfolio.requests import Requests
-from hindsheet.reading import History, ReadOptions, limits
+from hindsheet.reading import History, ReadOptions
 from hindsheet.workbook.stored.exports import read_export
 from hindsheet.workbook.stored.memory import (
     MOST_CYCLES,
-    Cycle,
     Intake,
     Memory,
-    Panel,
-    basis_of,
     last_day_of,
     panel_of,
 )
 from hindsheet.workbook.stored.merging import merged
+from hindsheet.workbook.stored.outgoing import actuals_as_built, forecast_from, outgoing
 from hindsheet.workbook.stored.read_back import Stored, read_back, refuse_reading_flags
 from hindsheet.workbook.stored.record import is_own_workbook
 from hindsheet.workbook.stored.typed import laid_over, same_figures
@@ -49,9 +45,6 @@ def rebuilt(
 def updated(
     path: Path, source: Any, through: str | None, restated: bool, requests: Requests, progress: Progress
 ) -> tuple[Analysis, Memory]:
-    if not is_own_workbook(path):
-        limits.check_xlsx(path)
-        raise InputError(f"{path.name} was not made by hindsheet. Name the workbook first, then the export.")
     if source is None:
         return rebuilt(path, ReadOptions(through=through), [], requests, progress)
     if isinstance(source, str | os.PathLike) and is_own_workbook(Path(source)):
@@ -66,7 +59,7 @@ def updated(
 def _moved_on(stored: Stored, history: History, read: History, progress: Progress) -> Memory:
     """`history` is what the new workbook is made from, and `read` the source that was read for it."""
     memory, built, typed, calendar = stored.memory, stored.built, stored.history, history.calendar
-    as_built = _actuals_as_built(stored)
+    as_built = actuals_as_built(stored)
     if as_built and same_figures(as_built, panel_of(history), calendar):
         return memory
     log = [*memory.log, Intake.of(read, history)]
@@ -74,47 +67,14 @@ def _moved_on(stored: Stored, history: History, read: History, progress: Progres
     closed, typed_to = last_day_of(history), last_day_of(typed)
     if built and as_built:
         if closed > built.made:
-            memory = memory.with_cycle(_outgoing(stored, built, as_built, progress), calendar)
+            memory = memory.with_cycle(outgoing(stored, built, as_built, progress), calendar)
         elif memory.before is None or memory.before.made >= closed:
-            memory = replace(memory, before=_outgoing(stored, built, as_built, progress))
+            memory = replace(memory, before=outgoing(stored, built, as_built, progress))
         elif memory.before.actuals:
             first_reported = laid_over(as_built, memory.before.actuals, calendar, gaps_too=True)
             memory = replace(memory, before=replace(memory.before, actuals=first_reported))
     if closed > typed_to and (built is None or typed_to > built.made):
         # Actuals were typed, the live forecast moved on, and now the export goes further still.
-        shown = _forecast(stored, typed, progress)
+        shown = forecast_from(stored, typed, progress)
         memory = memory.with_cycle(shown, calendar) if shown else memory
     return memory
-
-
-def _actuals_as_built(stored: Stored) -> Panel | None:
-    """Only the latest were kept, and the workbook's own stand in for the rest."""
-    if stored.built is None or stored.built.actuals is None:
-        return None
-    kept, calendar = stored.built.actuals, stored.history.calendar
-    periods = max(kept.start(calendar), 0) if kept.is_cut else 0
-    earlier = Panel(
-        kept.names, calendar.first_day, panel_of(stored.history).on(kept.names, calendar, periods)
-    )
-    return laid_over(earlier, kept, calendar)
-
-
-def _outgoing(stored: Stored, built: Cycle, as_built: Panel, progress: Progress) -> Cycle:
-    """What the workbook forecast from its actuals as built, with any decisions typed into it since."""
-    typed = stored.history
-    values = as_built.on(typed.names, typed.calendar, max(built.period(typed.calendar) + 1, 0))
-    has_forecasts = np.isfinite(built.forecast.values).any()
-    if np.isfinite(values).any() and (stored.basis is not None or not has_forecasts):
-        built = _forecast(stored, replace(typed, values=values), progress, unless=stored.basis) or built
-    return replace(built, actuals=as_built)
-
-
-def _forecast(
-    stored: Stored, history: History, progress: Progress, unless: str | None = None
-) -> Cycle | None:
-    """None if there is none to make, or if it would rest on the basis `unless` and so be the same again."""
-    try:
-        analysis = stored.analysis(history, templates.combine(stored.settings), progress)
-        return None if basis_of(analysis) == unless else Cycle.of(analysis)
-    except InputError:
-        return None

@@ -43,6 +43,7 @@ def record_of(book: SavedBook, record: dict[str, Any]) -> dict[str, Any]:
         "grids": ["Data", *compared] if record["name"] is None else [],
         "key_values": {},
         "absent_is_zero": any(_ZERO_FILLED.search(str(row[1:2])) for row in _about(book)),
+        "source_unit": "",
         "is_percentage": False,
         "subtotals": [],
         "charts": _CHARTS,

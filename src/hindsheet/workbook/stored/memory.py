@@ -7,12 +7,14 @@ from zlib import crc32
 
 import numpy as np
 
+from hindsheet.adjustments.records import Adjustments
 from hindsheet.formula.expressions import Source
 from hindsheet.formula.values import Array
 from hindsheet.model.forecast.outlook import Outlook
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.totals import Totals
 from hindsheet.reading import Calendar, History, ReadOptions
+from hindsheet.settings import Settings
 
 if TYPE_CHECKING:
     from hindsheet.xlsx.own_sheets import OwnWork
@@ -75,15 +77,11 @@ def last_day_of(history: History) -> int:
     return history.calendar.shifted(history.values.shape[1] - 1).first_day
 
 
-def basis_of(analysis: Analysis) -> str:
-    """A digest of all but the actuals that the forecasts rest on."""
-    history = analysis.history
-    adjustments = replace(analysis.placed.adjustments, accepted=None)
-    told = [replace(analysis.settings, holdout=analysis.holdout), history.names, adjustments]
-    drivers = [
-        figures[np.isfinite(figures)].astype(np.float32).tobytes() for figures in history.drivers.values()
-    ]
-    return f"{crc32(b''.join([repr(told).encode(), *drivers])):08x}"
+def basis_of(history: History, settings: Settings, adjustments: Adjustments) -> list[int]:
+    """Digests of what the statistical forecasts rest on apart from the actuals, and of the overrides."""
+    told = repr([settings, history.names, replace(adjustments, overrides=(), accepted=None)]).encode()
+    drivers = [each[np.isfinite(each)].astype(np.float32).tobytes() for each in history.drivers.values()]
+    return [crc32(b"".join([told, *drivers])), crc32(repr(adjustments.overrides).encode())]
 
 
 @dataclass(frozen=True)

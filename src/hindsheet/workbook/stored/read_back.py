@@ -44,7 +44,7 @@ class Stored:
     memory: Memory
     built: Cycle | None
     """None for a blank workbook."""
-    basis: str | None
+    basis: list[int] | None
     """What the forecasts as built were made from, apart from the actuals. None if that was not kept."""
     adjustments: Adjustments
 
@@ -170,6 +170,7 @@ def _history(book: SavedBook, record: dict[str, Any], built: Cycle | None) -> tu
         summable=record["summable"],
         notes=notes,
         absent_is_zero=record["absent_is_zero"],
+        unit=record["source_unit"],
         is_percentage=record["is_percentage"],
         subtotals=by_position(subtotals, typed.actuals.names),
     )

@@ -6,7 +6,7 @@ Users hold files in this format. Change it only with a new version number and a 
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,9 @@ def add_record(book: Book, pages: Sequence[Page], marks: Mapping[str, Array], pa
     archive = {
         "memory": book.memory.to_data(history.calendar),
         "built": None if analysis.is_blank else _cycle(book).to_data(history.calendar),
-        "basis": basis_of(analysis),
+        "basis": basis_of(
+            history, replace(book.settings, holdout=analysis.holdout), analysis.placed.adjustments
+        ),
         "subtotals": by_name(history),
         "adjustments": facts_of(analysis),
         "marks": marks,
@@ -95,6 +97,7 @@ def _record(book: Book, pages: Sequence[Page]) -> str:
         "key_columns": len(history.shown_keys),
         "summable": history.summable,
         "absent_is_zero": history.absent_is_zero,
+        "source_unit": history.unit,
         "is_percentage": history.is_percentage,
         "settings": {
             key: value
