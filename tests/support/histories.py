@@ -20,7 +20,10 @@ def frame_of(values, frequency="monthly", start="2022-01-01", name="Total_Revenu
 
 
 def run(values, frequency="monthly", **options):
-    return hindsheet.backtest(frame_of(values, frequency), **options)
+    """Every period counts as closed, even if it is zero or holds today's date."""
+    frame = frame_of(values, frequency)
+    closed = {"through": str(frame["Date"].iloc[-1].date())}
+    return hindsheet.backtest(frame, **closed | options)
 
 
 def long_frame(series):
