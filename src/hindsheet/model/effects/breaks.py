@@ -26,6 +26,7 @@ from hindsheet.formula.functions import (
     MIN,
     NOT,
     OR,
+    ROUND,
     SMALL,
     SUM,
     shifted,
@@ -151,7 +152,9 @@ class _Search:
     def _is_chance(self, miss: Expr) -> Expr:
         """Small counts swing widely by chance alone."""
         raw = self._window.actual.all
-        whole = COUNT(where_known(raw, where(raw.ne(INT(raw)), 1))).eq(0)
+        whole = COUNT(where_known(raw, where(ABS(raw - ROUND(raw, 0)) > self._window.tie * ABS(raw), 1))).eq(
+            0
+        )
         is_count = self._cell("All are whole numbers", whole, "flag")
         expected = self.expected_of(miss)
         within = (self.actual - expected) ** 2 <= 9.000001 * MAX(ABS(self.actual), ABS(expected))
