@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from support.books import built
@@ -23,3 +24,10 @@ def libreoffice():
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
     return built(hindsheet.backtest(SAMPLE, unit="$"), tmp_path_factory.mktemp("sample") / "sample.xlsx")
+
+
+@pytest.fixture(scope="session")
+def gnumeric():
+    """Skips on a machine without it, but never in CI."""
+    if not shutil.which("ssconvert"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Gnumeric's ssconvert was not found.")

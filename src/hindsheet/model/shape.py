@@ -68,7 +68,7 @@ class Shape:
 
     @property
     def periods_per_year(self) -> int:
-        return 52 * self.season if self.calendar.frequency == "daily" else self.season
+        return self.calendar.periods_per_year
 
     @property
     def window_rows(self) -> int:
