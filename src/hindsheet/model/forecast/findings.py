@@ -30,7 +30,9 @@ class Findings:
         self.work = work = Workings("Fit_Range", "One-offs and steps")
         automatic = AND(found.verdict.ne(breaks.ORDINARY), NOT(found.is_declared))
         work.column(window.frame, "Period", window.label, "text")
-        self._amount = work.column(window.frame, "Against what was expected", where(automatic, found.amount))
+        moved = where(found.verdict.ne(breaks.ORDINARY), found.amount)
+        self._moved = work.column(window.frame, "Against what was expected", moved)
+        self._amount = work.column(window.frame, "If found automatically", where(automatic, self._moved))
         self.count = work.cell("Found", COUNT(self._amount.all), "count")
 
         # An old one-off still bends a month's season. For days and weeks it is soon forgotten.
@@ -76,6 +78,6 @@ class Findings:
 
     def _percent(self, row: Expr) -> Expr:
         """Empty where what was expected is not above zero."""
-        amount = INDEX(self._amount.all, row)
+        amount = INDEX(self._moved.all, row)
         expected = INDEX(self._found.actual.all, row) - amount
         return where_known(row, where(expected > 0.001 * ABS(amount), 100 * amount / expected))

@@ -1,0 +1,33 @@
+"""Rows for the Adjustments tables: as DataFrames, typed into a workbook, and read out of one."""
+
+import pandas as pd
+
+from support.books import Book
+
+
+def events(*rows):
+    return pd.DataFrame(rows, columns=["Series", "From", "To", "Event", "Kind"])
+
+
+def overrides(*rows):
+    return pd.DataFrame(rows, columns=["Series", "From", "To", "Change", "Amount", "Reason"])
+
+
+def filling(**tables):
+    """A change for `books.edited` that types rows under those that each table holds."""
+
+    def change(book):
+        for name, rows in tables.items():
+            lines = zip(*book.cells(name).values(), strict=True)
+            spare = [cells for cells in lines if all(cell.value is None for cell in cells)]
+            for cells, row in zip(spare, rows, strict=False):
+                for cell, value in zip(cells, row, strict=True):
+                    cell.value = value
+
+    return change
+
+
+def rows_of(book, table):
+    book = book if isinstance(book, Book) else Book(book)
+    rows = zip(*([cell.value for cell in cells] for cells in book.cells(table).values()), strict=True)
+    return [row for row in rows if any(value is not None for value in row)]
