@@ -43,6 +43,7 @@ def daily(header, *rows):
         ("Kz", "H", "S"),
         ("Tipo", "Abono", "Retiro"),
         ("Flow", "Deposit", "Withdrawal"),
+        ("Factor", "1", "-1"),
     ],
 )
 def test_money_in_and_out_is_not_added(reader, header, into, out):
@@ -50,9 +51,20 @@ def test_money_in_and_out_is_not_added(reader, header, into, out):
     assert (totals(history), history.summable) == ({into: 900, out: 250}, False)
 
 
+def test_a_running_balance_shows_that_a_label_is_a_sign(reader):
+    amounts = [other if other % 3 else -other for other in OTHER]
+    rows = [
+        f"2023-05-{at // 3 + 1:02},{abs(own)},{'uv'[own < 0]},{sum(amounts[: at + 1])}"
+        for at, own in enumerate(amounts)
+    ]
+    history = reader(["Date,Amount,K,Balance", *rows])
+    assert totals(history)["u"] - totals(history)["v"] == sum(amounts)
+
+
 def test_signed_amounts_and_other_labels_are_summed(reader):
     assert totals(reader(daily("Date,Amount,Type", "90,Credit", "-20,Debit", "-5,Debit"))) == {"Amount": 650}
     assert totals(reader(daily("Date,Amount,Size", "90,S", "20,M", "5,M", "1,L"))) == {"Amount": 1160}
+    assert totals(reader(daily("Date,Amount,Card", "90,Credit", "20,Debit", "5,Debit"))) == {"Amount": 1150}
 
 
 @pytest.mark.parametrize(("credit", "debit"), [("C", "D"), ("CR", "DR"), ("H", "S")])
@@ -106,6 +118,12 @@ def test_no_column_is_dropped_for_its_name(reader, name):
     assert reader(rows).names == ["Starter", name, "Team"]
 
 
+def test_products_called_plans_are_no_budget(reader):
+    names = ["Basic plan", "Enterprise"]
+    assert reader(columns(**dict(zip(names, (SALES, SALES[::-1]), strict=True)))).names == names
+    assert reader(columns(Aldi=SALES, Target=OTHER)).names == ["Aldi", "Target"]
+
+
 def test_a_name_does_not_pick_the_value(reader):
     rows = [
         f"{m},{area},{a + at},{b - at}"
@@ -120,6 +138,7 @@ DERIVED = {
     "a total for the year so far": [*np.cumsum(SALES[:12]), *np.cumsum(SALES[12:])],
     "a change": ["", *np.diff(SALES)],
     "a change in per cent": ["", *(100 * np.diff(SALES) / SALES[:-1]).round(1)],
+    "the year before": [""] * 12 + SALES[:6],
     "a ratio": (np.array(SALES) / OTHER).round(2),
 }
 
@@ -239,13 +258,22 @@ def test_a_marked_period_heading(reader, mark):
     ]
 
 
+@pytest.mark.parametrize("mark", ["f", " (F)", " Prognose"])
+def test_a_heading_marked_as_a_forecast_is_no_actual(reader, mark):
+    assert reader([f"Item,2018,2019,2020,2021{mark}", "Tea,4,5,7,9"]).values.tolist() == [[4, 5, 7]]
+
+
+def test_a_bad_first_row_is_not_taken_for_metadata(reader):
+    assert "Row 2" in reader.refusal(columns(a=["about 5", *SALES]))
+
+
 def test_a_withheld_row_is_no_heading(reader):
     rows = [",,2021,2022,2023", ",Raw,,,", "1,Tea,1,2,3", "2,Rum,(D),(D),(D)", "3,Jam,4,5,9", ",Smoothed,,,"]
     history = reader([*rows, "1,Tea,7,8,6", "3,Jam,2,1,2"])
     assert [name.split(" / ")[0] for name in history.names] == ["Raw", "Raw", "Smoothed", "Smoothed"]
 
 
-@pytest.mark.parametrize("mark", ["<1", "< 5", ": @C", ": c"])
+@pytest.mark.parametrize("mark", ["<1", "< 5", ": @C", ": c", "[c]", "(Z)", "W", "/"])
 def test_marks_of_statistical_offices(reader, mark):
     np.testing.assert_equal(reader(columns(a=[7, mark, "9 e"])).values, [[7, nan, 9]])
 
@@ -269,6 +297,12 @@ def test_stacked_tables_are_called_that(reader, second):
 @pytest.mark.parametrize("empty", [[], [f"2022-{month:02}," for month in range(7, 13)]])
 def test_a_long_gap_is_a_gap(reader, empty):
     assert np.isnan(reader([*columns(a=SALES), *empty, "2023-06,500"]).values).sum() == 11
+
+
+def test_a_date_that_would_come_next_in_another_year_is_asked_about(reader):
+    rows = [*columns(a=SALES), "2023-07,500"]
+    assert "--gaps missing" in reader.refusal(rows)
+    assert np.isnan(reader(rows, gaps="missing").values).sum() == 12
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,11 @@ def test_what_users_bring_is_within_the_limits(reader):
         {"unique_id": np.arange(120_000).repeat(3), "ds": np.tile(months, 120_000), "y": 2.5}
     )
     assert reader(frame).values.shape == (120_000, 3)
+
+
+def test_transactions_that_would_fill_a_huge_empty_matrix_are_refused(reader):
+    rng = np.random.default_rng(0)
+    days = np.datetime64("2012-01-01") + rng.integers(0, 3650, 20_000).astype("timedelta64[D]")
+    frame = pd.DataFrame({"Date": days, "SKU": rng.integers(0, 3000, 20_000), "Amount": rng.random(20_000)})
+    assert "Pass --freq with a longer period" in reader.refusal(frame, series=("SKU",), freq="daily")
+    assert reader(frame, series=("SKU",), freq="monthly").values.shape[1] == 119

@@ -59,6 +59,7 @@ CASES = {
         {"a": 9 * a, "b": b, "X": 9 * a - b, "c": c, "Y": 9 * a - b - c},
         {"X": "+a -b", "Y": "+a -b -c"},
     ),
+    "a result that can be a loss": ({"a": a, "b": a[::-1], "X": a - a[::-1]}, {"X": "+a -b"}),
     "a named result": ({"a": 9 * a, "b": b, "Profit": 9 * a - b}, {"Profit": "+a -b"}),
     "mixed signs and fixed costs": (
         {"a": a, "r": FIXED, "b": b, "s": FIXED / 4, "c": c, "X": a - FIXED + b - FIXED / 4 - c},
@@ -122,9 +123,11 @@ def test_a_total_that_does_not_add_up_is_not_summed_with_the_rest(reader):
     assert "--series" in reader.refusal(long(rows, ("Region", "Item")), series=("Item",))
 
 
-def test_a_line_that_starts_late_keeps_its_place(reader):
-    late = b * (np.arange(24) > 9)
-    frame = long({"a": a, "b": late, "c": c, "X": a + late + c, "d": d})
+@pytest.mark.parametrize("late", "abc")
+def test_a_line_that_starts_late_keeps_its_place(reader, late):
+    lines = {"a": a, "b": b, "c": c}
+    lines[late] = lines[late] * (np.arange(24) > 9)
+    frame = long({**lines, "X": sum(lines.values()), "d": d})
     history = reader(frame[frame.Amount != 0])
     assert (history.names, sums(history)) == (list("abcd"), {"X": "+a +b +c"})
 

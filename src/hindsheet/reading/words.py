@@ -73,7 +73,8 @@ TOTAL = Vocabulary(
 )
 NAMES_A_TOTAL = re.compile(r"(?m)totaa?l|gesamt|summ[ae]\b|razem|合[計计]|итого|\b(?:sum|all|world)\b|^$")
 NAMES_A_RESULT = re.compile(
-    r"profit|marg[ei]|\bebit|r[eé]sult|ergebnis|gewinn|rohertrag|b[eé]n[eé]fic|utilidad|lucro|winst|zysk"
+    r"profit|marg[ei]|\bebit|r[eé]sult|ergebnis|gewinn|rohertrag|überschuss|deckungsbeitrag|b[eé]n[eé]fic"
+    r"|utilidad|ganancia|lucro|[vw]inst|zysk|tulos|прибыль|利[益润]|earnings"
     r"|\b(?:net|netto|utile|surplus|contribution|operating income|variance|difference)\b"
 )
 STATISTIC = Vocabulary(
@@ -83,8 +84,9 @@ STATISTIC = Vocabulary(
 ACTUAL = Vocabulary("actual actuals act ac ist reel real realise history historical")
 PLAN = Vocabulary(
     "budget budgeted bud forecast forecasts fcst fcast fc plan planned target projected projection yhat soll "
-    "prevision"
+    "prevision prognose prognos hochrechnung previsione pronostico presupuesto begroting ennuste"
 )
+PLAN_OR_NAME = Vocabulary("plan target")
 COMPARISON = Vocabulary(
     "variance var diff difference delta vs growth change yoy mom ytd cumulative running prior previous ly py "
     "last_year last_month"
@@ -118,10 +120,12 @@ UNIT = Vocabulary(
 )
 QUANTITY = Vocabulary("quantity qty units volume weight menge quantite cantidad aantal")
 SIDE = Vocabulary("type typ tipo art kind soort sign direction sens kennzeichen indicator")
-OUTFLOW = Vocabulary(
-    "debit dr soll af debe dare debet debito cargo out outflow withdrawal expense ausgabe ausgang "
-    "lastschrift depense gasto egreso salida uscita"
+FLOW = Vocabulary(
+    "debit dr dbit soll af debe dare debet debito cargo out outflow outgoing money_out withdrawal expense "
+    "refund ausgabe ausgang lastschrift belastung depense sortie gasto egreso salida saida uscita uttag "
+    "wyplata deposit inflow einnahme ingreso abono entrada entrata recette"
 )
+PAID_BY = Vocabulary("payment pay paid card method tender zahlungsart")
 BALANCE = Vocabulary("balance saldo solde brought_forward anfangssaldo endsaldo kontostand saldovortrag")
 CURRENCY = Vocabulary("currency ccy wahrung devise moneda")
 REMARK = Vocabulary(

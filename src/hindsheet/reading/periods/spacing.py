@@ -86,15 +86,19 @@ def _counted(gaps: Days, length: float) -> Days:
 
 def _near_months(days: Days) -> Spacing | None:
     """Readings taken a few days either side of the same day each month, and so at times in the next."""
-    if len(days) < 4 or not 27 <= np.median(np.diff(days)) <= 34:
+    if len(days) < 4 or not (27 <= (usual := np.median(np.diff(days))) <= 34 or 80 < usual < 100):
         return None
     turns = days / _MONTH - np.angle(np.exp(2j * np.pi * days / _MONTH).mean()) / (2 * np.pi)
     counts = np.rint(turns).astype(np.int64)
     months = counts + int(np.median(month_of(days) - counts))
-    if np.abs(turns - counts).max() > 0.35 or np.diff(counts).min() < 1 or (months == month_of(days)).all():
+    if (
+        np.abs(turns - counts).max() > 0.35
+        or np.diff(counts).min() < round(usual / _MONTH)
+        or (months == month_of(days)).all()
+    ):
         return None
     return spacing_of_months(first_day_of(months))._replace(
-        note="Dates near the turn of a month were read as one a month."
+        note="Dates near the turn of a month were read as evenly spaced."
     )
 
 

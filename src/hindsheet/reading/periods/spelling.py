@@ -161,7 +161,7 @@ def _checked(stamp: Stamp) -> Stamp | None:
 @lru_cache(maxsize=1 << 15)
 def _tokens(text: str) -> tuple[str, tuple[int, ...], bool] | None:
     """The cell's shape, its numbers, and whether it names a fiscal year."""
-    text = _FOOTNOTE.sub("", fold(text))
+    text = _FOOTNOTE.sub("", fold(re.sub(r"(?<=\d) [pr]$", "", text)))
     text, fiscal = _fiscal_year_as_figures(_LEAD_IN.sub("", TIME_OF_DAY.sub("", text)))
     if text.startswith("-"):
         return None

@@ -46,7 +46,9 @@ def _leave_out_unposted(records: Records, placing: Placing) -> None:
     """A template's formulas show the months to come as zero. A budget for them proves that they are."""
     layout, ledger, calendar = records.layout, records.ledger, placing.calendar
     written = dates_of(layout, ledger.filled())
-    posted = np.flatnonzero(dates_of(layout, ((ledger.values > 0) | (ledger.values < 0)).any(axis=0)))
+    posted = np.flatnonzero(
+        dates_of(layout, np.asarray(((ledger.values > 0) | (ledger.values < 0)).any(axis=0)))
+    )
     if not len(posted) or not written[posted[-1] + 1 :].any():
         return
     later, zeros_before = (

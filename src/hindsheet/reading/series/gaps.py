@@ -37,12 +37,11 @@ def sparse_series(records: Records, asked: str | None) -> Mask:
     layout, groups, values = records.layout, records.groups, records.ledger.values
     if asked or layout.keying.transactions:
         return ~records.percentages & (asked != "missing")
-    full = values.size >= groups.size * len(layout.dates.spacing.days) and records.own is groups
+    spacing = layout.dates.spacing
+    full = values.size >= groups.size * len(spacing.days) and records.own is groups
     if full or not layout.keying.keys or layout.table.origins or (values == 0).any():
         return np.zeros(groups.size, bool)
-    by_date = Placing(
-        *[layout.dates.spacing.calendar] * 2, len(layout.dates.spacing.days), layout.dates.codes, []
-    )
+    by_date = Placing(spacing.calendar, spacing.calendar, len(spacing.days), layout.dates.codes, [])
     present = by_date.gather(groups, records.ledger.kept, bool)
     rows, runs = present.sum(axis=1), (present[:, 1:] & ~present[:, :-1]).sum(axis=1) + present[:, 0]
     small = ~by_date.gather(groups, (np.abs(values) > 10) | (values % 1 > 0), bool).any(axis=1)
@@ -56,14 +55,10 @@ def absent_as_zero(
     """Which gaps are zeros, and notes on those that are and on those that are not."""
     known = ~np.isnan(values)
     zero = np.logical_or.accumulate(known, axis=1) & ~(known if asked else present) & sparse[:, np.newaxis]
+    steady, reason = not sparse.all(), "in series that often skip one; --gaps missing makes them gaps"
     if records.layout.keying.transactions:
-        rows = np.bincount(placing.positions + 1)[1:]
-        steady, reason = (
-            placing.calendar.frequency != "daily" and np.median(rows) >= 20,
-            "as in any list of transactions",
-        )
-    else:
-        steady, reason = not sparse.all(), "in series that often skip one; --gaps missing makes them gaps"
+        busy = bool(np.median(np.bincount(placing.positions + 1)[1:]) >= 20)
+        steady, reason = busy and placing.calendar.frequency != "daily", "as in any list of transactions"
     if steady and not asked:  # a period that nobody reported is missing from the export
         zero &= present.any(axis=0)
     reason = "as --gaps zero asks" if asked else reason

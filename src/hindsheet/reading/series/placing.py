@@ -43,7 +43,8 @@ class Placing:
         """The cells, or rows, added up as (series, period). NaN where there is no number."""
         limits.check(groups.size * self.count, limits.MAX_SERIES_PERIODS, "series times periods", _COARSER)
         size, parts = groups.size * self.count, np.broadcast_arrays(groups.codes, self.positions, cells)
-        sums, known = np.zeros(size + 1, kind), np.zeros(size + 1, bool)
+        sums: NDArray[Any] = np.zeros(size + 1, kind)
+        known = np.zeros(size + 1, bool)
         # A piece at a time, since numpy widens every index to eight bytes. What has no place goes last.
         step = _CHUNK * len(self.positions) // parts[0].size + 1
         for start in range(0, len(self.positions), step):
@@ -163,10 +164,19 @@ def _refuse_stray_year(layout: Layout) -> None:
         others = np.delete(gaps, at)
         far = others.sum() if usual > 300 else max(least, 6 * usual, 3 * float(np.sort(others)[-2]))
         stray = days[0] if at < 2 else days[-1]
-        # If the same period of the nearer year has its own row, no slip would explain this one.
-        if gaps[at] > far and not (usual > 1 and 360 < gaps[at] < 370):
+        if gaps[at] > far and (
+            usual == 1 or layout.keying.transactions or _fits_elsewhere(stray, days, usual)
+        ):
             row = int(np.argmax((dates.codes >= 0) & (dates.spacing.days[dates.codes] == stray)))
             raise InputError(
                 f"{layout.table.place(row, dates.columns[-1])}: '{dates.labels.at(row)}' is "
                 f"{gaps[at] / 365.25:,.1f} years from the rest. Correct it, or pass --gaps missing."
             )
+
+
+def _fits_elsewhere(stray: int, days: Days, usual: float) -> bool:
+    """Whether the date is years out, or would fill a hole among the others if its year were changed."""
+    distances = np.abs(days - stray)
+    moved = stray + np.sign(np.median(days) - stray) * 365.25 * np.arange(1, 3)
+    nearest = np.abs(days[distances > 2 * usual] - moved[:, np.newaxis]).min(axis=1)
+    return bool(np.sort(distances)[2] > 3 * 365 or ((nearest > usual / 2) & (nearest < 1.5 * usual)).any())

@@ -107,6 +107,12 @@ def _numbers(layout: Layout, column: RawColumn) -> Numbers:
     place = partial(layout.table.place, column=column)
     numbers = read_numbers(column, layout.table.decimal, place)
     bad = numbers.unreadable[layout.dates.codes[numbers.unreadable] >= 0]
+    if (
+        0 < 2 * len(bad) < len(column.codes)
+        and column.take(bad).labels.where(lambda text: len(text) == 1 and text.isalpha()).all()
+    ):
+        remark = " and ".join(filter(None, [numbers.remark, "has single letters, read as withheld figures"]))
+        return numbers._replace(remark=remark)
     if len(bad):
         more = f" (and {words.counted(len(bad) - 1, 'more cell')} like it)" if len(bad) > 1 else ""
         text = column.text_at(int(bad[0]))
@@ -132,7 +138,7 @@ def _split_scenarios(layout: Layout, ledger: Ledger) -> dict[str, Floats]:
 def _groups(layout: Layout, keys: list[RawColumn]) -> Groups:
     """The series of every row. Only dated rows make a series; the others are put with the first."""
     dated = layout.dates.codes >= 0
-    groups = group_by(keys, layout.dates.codes[dated])
+    groups = group_by(keys, layout.dates.codes[dated], layout.keying.transactions)
     if dated.all():
         return groups
     codes = np.zeros(len(dated), np.int32)

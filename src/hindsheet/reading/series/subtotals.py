@@ -32,7 +32,7 @@ def find_subtotals(
         return {}
     prover = _Prover(values, keys, amounts, summed)
     # Beside the file's order, each key is tried with the others held still.
-    slices = [np.zeros(len(values), np.int32)]
+    slices: list[Codes] = [np.zeros(len(values), np.int32)]
     slices += [combine([k.codes for k in keys if k is not key])[1] for key in keys if len(keys) > 1]
     for _ in range(_DEEPEST):
         if not sum(prover.runs(side, own) for side in ("above", "below", "around") for own in slices):
@@ -104,7 +104,8 @@ class _Prover:
         """Find the rows that add up the run of rows on one side of them, or the rest of their slice."""
         rows = np.argsort(slices, kind="stable")
         rows = rows[self.amounts[rows] & ~np.isin(rows, list(self.found))]
-        sketch, at = self.sketch[rows], np.arange(len(rows))
+        at: Codes = np.arange(len(rows))
+        sketch = self.sketch[rows]
         running = np.cumsum(np.vstack([np.zeros(sketch.shape[1]), sketch]), axis=0)
         if side == "above":
             first, last = _nearest(running[:, 0], running[:-1, 0] - sketch[:, 0]), at
@@ -125,22 +126,27 @@ class _Prover:
             int(rows[at]): {part: 1 for part in rows[first[at] : last[at]].tolist() if part != rows[at]}
             for at in np.flatnonzero(close & ((count > 1) | single))
         }
-        sums = {row: parts for row, parts in sums.items() if self.proves(row, parts)}
-        if side != "above" and any(len(parts) > 1 and max(parts) in sums for parts in sums.values()):
+        proved = {row: parts for row, parts in sums.items() if self.proves(row, parts)}
+        if side != "above" and any(len(parts) > 1 and max(parts) in proved for parts in sums.values()):
             self.sides.add("above")  # each sum ends where the next starts, as the results of a statement do
         before = len(self.found)
-        for row, parts in sums.items():
+        for row, parts in proved.items():
             last_part = max((part for part in parts if self.sizes[part]), default=row)
-            if self.found.keys().isdisjoint(parts) and not self._is_result(last_part, row):
+            if row in self.found or not self.found.keys().isdisjoint(parts):
+                continue
+            if not self._is_result(last_part, row):
                 self.found[row] = parts
                 self.taken.update(parts)
-        self.sides |= {side} if len(self.found) > before else set()
+                self.sides.add(side)
+            elif len(parts) > 1:
+                self.found[last_part] = {row: 1} | {part: -1 for part in parts if part < last_part}
         return len(self.found) - before
 
     def _is_result(self, last: int, total: int) -> bool:
         """Whether the last row of a sum is better read as the total less the other parts."""
+        loss = self.probe[last].min() < 0 <= self.probe[total:last].min(initial=0) and not self.totals[total]
         by_layout = "above" in self.sides and "below" not in self.sides and not self.totals[total]
-        return last > total and last not in self.taken and bool(self.results[last] or by_layout)
+        return last > total and last not in self.taken and bool(self.results[last] or by_layout or loss)
 
     def signed(self, rows: list[int]) -> None:
         """Go down the rows as a statement does, trying each against those that no sum has yet taken in."""
@@ -180,7 +186,7 @@ class _Prover:
         return row
 
 
-def _nearest(among: Floats, wanted: Floats) -> Codes:
+def _nearest(among: Floats, wanted: Floats) -> np.ndarray:
     order = np.argsort(among, kind="stable")
     return order[np.searchsorted((among[order][1:] + among[order][:-1]) / 2, wanted)]
 
@@ -199,7 +205,7 @@ def _guesses(target: Floats, rows: Floats, step: float) -> Iterator[list[int]]:
     spots = np.arange(len(rows))[-min(40, max(len(target) - 2, 2)) :]
     spots = spots[np.argsort(np.abs(rows[spots]).sum(axis=1))]
     damping = np.eye(len(spots), len(spots) + 1) * min(step, 1e-3 * np.abs(target).max() + 1e-9)
-    upper = np.linalg.qr(np.vstack([np.vstack([rows[spots], target]).T, damping]), mode="r")
+    upper = np.asarray(np.linalg.qr(np.vstack([np.vstack([rows[spots], target]).T, damping]), mode="r"))
     if abs(upper[-1, -1]) < step * (len(target) * len(spots)) ** 0.5 + 1e-7 * allowed:
         signs = np.zeros(len(rows), int)
         for at in reversed(range(len(spots))):

@@ -29,6 +29,7 @@ def split(data: bytes, separator: str) -> list[RawColumn]:
     widths = np.diff(lasts, prepend=-1)
     _check(len(lasts), int(widths.max()), limits.MAX_CELLS)
     bounds, every_row = np.append(np.int32(-1), ends), np.arange(len(lasts), dtype=np.int32)
+    inner = quotes[2::2][quotes[2::2] == quotes[1:-1:2] + 1]
     padded, columns = data + bytes(_WIDEST_FIXED), []
     for at in range(widths.max()):
         spots = lasts - np.maximum(widths - 1 - at, 0)
@@ -36,8 +37,8 @@ def split(data: bytes, separator: str) -> list[RawColumn]:
         starts = np.where(at < widths, bounds[spots] + 1, stops)
         quoted = letters[starts] == _QUOTE
         cells = _cut(padded, starts + quoted, stops - quoted)
-        doubled = np.searchsorted(quotes, stops[quoted]) - np.searchsorted(quotes, starts[quoted]) > 2
-        for row in np.flatnonzero(quoted)[doubled].tolist():
+        doubled = np.searchsorted(inner, stops) > np.searchsorted(inner, starts) if len(inner) else False
+        for row in np.flatnonzero(doubled).tolist():
             cells[row] = cells[row].replace(*((b'""', b'"') if cells.dtype.kind == "S" else ('""', '"')))
         columns.append(RawColumn("", cells, every_row))
     return columns

@@ -21,7 +21,7 @@ BLANK, TEXT, NUMBER, PERIOD, EITHER = range(5)
 """Kinds of cell. 2024, 202401 and the serial 45292 could each be a number or a period."""
 
 
-_SCENARIO_LETTER = re.compile(r"(?<=\d) ?\(?([ABEFP])\)?$")
+_SCENARIO_LETTER = re.compile(r"(?<=\d) ?\(?([ABEFP]|[bf]|(?<=\d)e)\)?$")
 _SCENARIOS = {"A": "Actual", "B": "Budget", "E": "Forecast", "F": "Forecast", "P": "Plan"}
 
 
@@ -51,7 +51,9 @@ def kind_of(text: str) -> int:
 def split_scenario(text: str) -> tuple[str, str]:
     """`2025F` and `Jan-24 Budget` each name a period and a scenario."""
     if kind_of(text) in (TEXT, NUMBER) or text.endswith("(E)"):
-        splits = [(text[: found.start()], _SCENARIOS[found[1]]) for found in _SCENARIO_LETTER.finditer(text)]
+        splits = [
+            (text[: found.start()], _SCENARIOS[found[1].upper()]) for found in _SCENARIO_LETTER.finditer(text)
+        ]
         splits += [
             (text.replace(word, "").strip(" -_()/"), word)
             for word in re.findall(r"[^\W\d_]{2,}", text)
@@ -102,8 +104,8 @@ def has_table(raw: RawSheet) -> bool:
 
 def find_table(raw: RawSheet) -> RawTable:
     head = _Head(raw)
-    if not head.rows:
-        raise InputError("The file is empty.")
+    if len(head.rows) < 2:
+        raise InputError("The file has no rows under its first." if head.rows else "The file is empty.")
     start = _find_start(head) or _last_resort(head, raw.first_line)
     if start is None:
         raise InputError(
@@ -121,10 +123,10 @@ def find_table(raw: RawSheet) -> RawTable:
         header_rows, headers = [first if header is None else header], []
         names = [""] * len(raw.columns) if header is None else _names(head, header)
         # Units and other metadata may stand between the header and the figures.
-        between = range(first if header is None else header + 1, first)
+        undated = [row for row in range(first)[(header or 0) + 1 :] if date_column not in head.periods(row)]
         about = [
             row
-            for row in between
+            for row in undated
             if any(head.kinds(row)[at] in (TEXT, PERIOD) for at in head.numbers(first) - {date_column})
         ]
         body = head.rows[first] if header is None else head.rows[max([header, *about])] + 1

@@ -10,7 +10,7 @@ import numpy as np
 from hindsheet.reading import words
 from hindsheet.reading.periods.dates import Dates
 from hindsheet.reading.periods.spacing import Spacing
-from hindsheet.reading.tables.table import Codes, Labels, Mask, RawColumn, combine, encode, first_rows, narrow
+from hindsheet.reading.tables.table import Codes, Labels, RawColumn, combine, encode, first_rows, narrow
 
 _TRIAL_ROWS = 20_000
 _MOST_REPEATED = 0.02
@@ -42,23 +42,24 @@ class Groups(NamedTuple):
         return [" / ".join(texts) for texts in zip(*parts, strict=True)]
 
 
-def group_by(keys: list[RawColumn], periods: Codes) -> Groups:
+def group_by(keys: list[RawColumn], periods: Codes, transactions: bool) -> Groups:
     if not keys:
         return Groups(1, np.zeros(len(periods), np.int32), [])
     count, codes = combine([key.labels.codes for key in keys])
     first = first_rows(codes, count)
-    order = np.argsort(first)
-    if 2 * np.count_nonzero(np.diff(periods)) < len(periods) and first.max() >= count:
-        order = _in_place(order, codes[first - 1], (periods[first - 1] == periods[first]) & (first > 0))
+    order: Codes = np.argsort(first)
+    if not transactions and first.max() >= count and np.count_nonzero(np.diff(periods)) <= np.ptp(periods):
+        order = _in_place(order, first, codes, periods)
     labels = [Labels(key.labels.texts, key.labels.codes[first[order]]) for key in keys]
     return Groups(count, narrow(np.argsort(order), count)[codes], labels)
 
 
-def _in_place(order: Codes, above: Codes, follows: Mask) -> Codes:
+def _in_place(order: Codes, first: Codes, codes: Codes, periods: Codes) -> Codes:
     """Where the rows go period by period, a series that starts late stands after the one above it."""
     after, last = {-1: -1}, -1
-    for series in order.tolist():
-        previous = int(above[series]) if follows[series] else last
+    for series, row in zip(order.tolist(), first[order].tolist(), strict=True):
+        opens = row + 1 < len(codes) and periods[row + 1] == periods[row] and codes[row + 1] in after
+        previous = int(codes[row - 1]) if row and periods[row - 1] == periods[row] else -1 if opens else last
         after[series], after[previous] = after[previous], series
         last = series if previous == last else last
     return np.array(list(accumulate(order, lambda series, _: after[series], initial=-1))[1:])
@@ -98,8 +99,8 @@ def find_keys(
 ) -> Keying:
     """The columns hold dated rows only. `spare` are whole numbers that may be ids, whatever their headers."""
     dated, spacing = dates.codes >= 0, dates.spacing
-    periods = spacing.calendar.positions(spacing.days)
-    periods = narrow(periods - periods.min(), np.ptp(periods) + 2)[dates.codes[dated]]
+    positions = spacing.calendar.positions(spacing.days)
+    periods = narrow(positions - positions.min(), int(np.ptp(positions)) + 2)[dates.codes[dated]]
     slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
     own, transactions, repeated = _own_keys(labels, spare, periods, slots, spacing)
     copies = (

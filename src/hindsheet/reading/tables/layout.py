@@ -83,7 +83,7 @@ def find_layout(table: RawTable, options: ReadOptions) -> Layout:
     one_only, decimal = bool(keying.keys or keying.transactions or scenario), table.decimal or "."
     found = choose_values(free, named, one_only, dates.codes[dates.codes >= 0], decimal)
     value = amounts[-1] if named.actual else found.actual[0]
-    unlike = unlike_labels(dated_labels, free, value, decimal) if one_only else []
+    unlike = unlike_labels(dated_labels, free, value, keying.transactions, decimal) if one_only else []
     whole = {column.name: column for column in table.columns}
     values = Values(*([whole[column.name] for column in part] for part in found))
     keying = split_by(keying, unlike)
@@ -108,7 +108,7 @@ def _sort_columns(
             kind = kind_of_column(part)
             if kind is Kind.EMPTY:
                 apart |= column.nameless and bool(numeric)
-            elif kind is Kind.TEXT or table.origins or is_identifier(part, repeat):
+            elif kind is Kind.TEXT or table.origins or is_identifier(part, repeat) or _are_signs(part):
                 labels.append(column)
             elif not apart or 4 * number_cells(part).sum() > len(part.codes):
                 numeric.append(column)
@@ -119,6 +119,10 @@ def _tells_the_time(column: RawColumn) -> bool:
     """Hours of the day are neither series nor amounts: their rows are summed into days."""
     pattern = r"\d\d?(:\d\d.*)?|" if words.CLOCK.match(column.name) else r"\d\d?:\d\d.*|"
     return all(re.fullmatch(pattern, text) for text in column.sample.labels.texts)
+
+
+def _are_signs(column: RawColumn) -> bool:
+    return column.text_at(0) in ("1", "-1") and set(column.sample.labels.texts) == {"1", "-1"}
 
 
 def _marks_scenarios(column: RawColumn) -> bool:

@@ -24,7 +24,7 @@ from hindsheet.reading.tables.table import (
 
 _MISSING = re.compile(
     r"|[-–—.*?:x…]+|: ?[@|]?[a-z]+|< ?9+(?:[.,]9+)?|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>"
-    r"|null|none|nil|missing|tb[cd]|\\n|\((?:na|x|d|s|blank)\)|#n/?[av]|#[a-z/9]+[!?]|#{2,}",
+    r"|null|none|nil|missing|tb[cd]|\\n|/|n\.?p\.?|[(\[](?:[a-z]{1,2}|blank)[)\]]|#n/?[av]|#[a-z/9]+[!?]|#{2,}",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
@@ -43,6 +43,7 @@ _CURRENCY_WORD = re.compile(
 QUANTITY = re.compile(
     r"(?i)k?g|kgs|to?|tons?|tonnes?|lbs?|oz|[mh]?l|ltr|lit(?:re|er)s?|gal|[kc]?m|m[23²³]|ft|mi|[kmg]wh?"
     r"|h|hrs?|hours|std|days|pc[se]?|pieces?|ea|each|un|uds?|units?|stk?|stück|szt|ks|pz|box|case|cs|pal"
+    r"|stuks?|unid|pza|kpl|buc|adet|кг|шт|л|т"
 )
 # Marks for provisional, estimated and the like.
 _STATUS = re.compile(r" (?!bn)(?:[bcdefprsu]{1,3}|[a-z]*[@|][A-Z])$| ?(?:\*+|\([a-z]\)|\[[a-z]\])$")
@@ -155,8 +156,8 @@ def read_numbers(column: RawColumn, usual: str | None, place: Callable[[int], st
         too_large = np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)
         values[too_large] = np.nan
         return Numbers(values, too_large, no_unit, "")
-    cells, values, codes = column.spelt()
-    values = np.full(len(cells), np.nan) if values is None else values
+    cells, typed, codes = column.spelt()
+    values = np.full(len(cells), np.nan) if typed is None else typed
     shapes, shape_codes = by_shape(cells)
     row_shapes, letters = shape_codes[codes], cells.view(np.uint8).reshape(len(cells), cells.itemsize)
     counts = np.bincount(row_shapes, minlength=len(shapes)).tolist()

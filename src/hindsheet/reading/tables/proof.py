@@ -32,7 +32,7 @@ def chance(rows: int) -> float:
 
 
 def find_restated(values: Floats, rates: Mask, plans: Mask) -> Mask:
-    """The rows that are a ratio, a change, a running total or a variance from plan of other rows."""
+    """The rows that are a ratio, a change, a running total, a variance or the year before of other rows."""
     restated = np.zeros(len(values), bool)
     if not 1 < len(values) <= MOST_ROWS:
         return restated
@@ -61,7 +61,7 @@ def find_restated(values: Floats, rates: Mask, plans: Mask) -> Mask:
 
 
 def _workings(values: Floats, plans: Mask) -> tuple[Floats, np.ndarray, Mask]:
-    """All that a sheet might work out from one row or two: the figures, their rows, and if they divide."""
+    """All that a sheet might work out from one row or two: figures, their rows, and if not a difference."""
     rows = np.arange(len(values))
     pairs = np.argwhere(rows[:, np.newaxis] != rows)
     lagged = [np.hstack([np.full((len(rows), lag), np.nan), values])[:, :-lag] for lag in (1, 4, 12)]
@@ -69,6 +69,7 @@ def _workings(values: Floats, plans: Mask) -> tuple[Floats, np.ndarray, Mask]:
     tops, bottoms = values[sources[:, 0]], np.concatenate([*lagged, values[pairs[:, 1]]])
     ratios = tops / np.where(bottoms == 0, np.nan, bottoms)
     subtracted = (sources[:, 0] == sources[:, 1]) | plans[sources].any(axis=1)
-    worked = np.vstack([(tops - bottoms)[subtracted], ratios, ratios * 100, ratios - 1, ratios * 100 - 100])
-    divided = np.arange(len(worked)) >= subtracted.sum()
-    return worked, np.vstack([sources[subtracted], *[sources] * 4]), divided
+    shares = [ratios, ratios * 100, ratios - 1, ratios * 100 - 100]
+    worked = np.vstack([(tops - bottoms)[subtracted], *shares, lagged[-1]])
+    sources = np.vstack([sources[subtracted], *[sources] * len(shares), sources[: len(rows)]])
+    return worked, sources, np.arange(len(worked)) >= subtracted.sum()

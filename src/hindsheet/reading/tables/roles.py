@@ -104,18 +104,18 @@ def _true_plans(amounts: dict[RawColumn, Floats], plans: list[RawColumn]) -> lis
     if not main:
         return []
     actual = np.abs(amounts[main[0]])
-    ended = np.logical_and.accumulate(~(np.array([np.abs(amounts[c]) for c in main]) > 0).any(axis=0)[::-1])[
-        ::-1
-    ]
+    posted = np.flatnonzero(np.nansum(np.abs([amounts[column] for column in main]), axis=0))
+    ended = slice(posted.max(initial=0) + 1, None)
 
-    def follows(plan: Floats) -> bool:
+    def follows(column: RawColumn) -> bool:
+        plan = np.abs(amounts[column])
         both = (actual > 0) & (plan > 0)
-        alike = not both.any() or 1 / 3 < np.median(plan[both] / actual[both]) < 3
-        return bool(
-            (plan[ended] > 0).any() or (len(main) == 1 and (alike or words.MEASURE.match(main[0].name)))
-        )
+        alike = not both.any() or 0.75 < np.median(plan[both] / actual[both]) < 1.33
+        said = words.MEASURE.within(main[0].name) or not words.PLAN_OR_NAME.within(column.name)
+        alone = words.PLAN.match(column.name)
+        return bool((plan[ended] > 0).any() or (len(main) == 1 and (said or (alike and alone))))
 
-    return [column for column in plans if follows(np.abs(amounts[column]))]
+    return [column for column in plans if follows(column)]
 
 
 def _the_value(columns: list[RawColumn]) -> RawColumn:

@@ -125,8 +125,9 @@ class Labels(NamedTuple):
 
     def matching(self, pattern: re.Pattern[str]) -> Mask:
         """`where` for a pattern in lower case, at the cost of one search where no text has it."""
-        anywhere = pattern.search("\n".join(self.texts).lower())
-        return self.where(lambda text: anywhere and pattern.search(text.lower()))
+        if not pattern.search("\n".join(self.texts).lower()):
+            return np.zeros(len(self.codes), bool)
+        return self.where(lambda text: pattern.search(text.lower()))
 
     def tolist(self) -> list[str]:
         return list(np.array(self.texts, object)[self.codes])
@@ -247,7 +248,7 @@ class RawTable:
                 return found[0]
         raise InputError(f"{flag} '{name}' is not a column. The columns are {listed(self.names, 20)}.")
 
-    def line(self, row: int) -> int:
+    def line(self, row: int | np.integer[Any]) -> int:
         return int(self.lines[row]) + self.first_line
 
     def place(self, row: int, column: RawColumn) -> str:

@@ -6,48 +6,58 @@ import numpy as np
 
 from hindsheet.reading import words
 from hindsheet.reading.tables.numbers import QUANTITY, is_unit, read_numbers
-from hindsheet.reading.tables.table import Floats, RawColumn
+from hindsheet.reading.tables.table import Codes, Floats, RawColumn
 
 
 def unlike_labels(
-    labels: list[RawColumn], numeric: list[RawColumn], value: RawColumn, decimal: str
+    labels: list[RawColumn], numeric: list[RawColumn], value: RawColumn, transactions: bool, decimal: str
 ) -> list[RawColumn]:
-    def amounts(column: RawColumn) -> Floats:
-        return read_numbers(column.sample, decimal, str).values
-
-    def is_converted(currency: RawColumn) -> bool:
-        """Whether the value is in one currency, and this column gives the currency of another amount."""
-        if any(map(is_unit, re.findall(r"[^\s()\[\]_]+", value.name))):
-            return True
-        if min(_distance(other, value) for other in currencies) < _distance(currency, value):
-            return True
-        for other in numeric[:8]:
-            if _distance(currency, other) < _distance(currency, value):
-                rates = amounts(value) / np.where(amounts(other) == 0, np.nan, amounts(other))
-                each = [
-                    rates[(currency.sample.labels.codes == at) & (rates > 0)]
-                    for at in range(len(currency.sample.labels.texts))
-                ]
-                within = max((np.ptp(np.log(own)) for own in each if len(own)), default=1)
-                if within < 0.25 and 2 * within + 0.02 < np.ptp(np.log(rates[rates > 0])):
-                    return True
-        return False
-
     few = [column for column in labels if len(column.sample.labels.texts) <= 50]
     currencies = [c for c in few if words.CURRENCY.within(c.name) or all(map(is_unit, c.sample.labels.texts))]
     of_another = not words.QUANTITY.within(value.name) and any(words.QUANTITY.within(c.name) for c in numeric)
-    unlike = []
-    for column in few:
+
+    def amounts(column: RawColumn) -> Floats:
+        return read_numbers(column.sample, decimal, str).values
+
+    def is_sign(column: RawColumn) -> bool:
+        """Whether a running balance goes up by the value under one label, and down under the other."""
+        own, *others = (read_numbers(c.take(slice(50)), decimal, str).values for c in (value, *numeric[:8]))
+        signed = np.where(column.labels.codes[:50] == column.labels.codes[0], own, -own)
+        steps = [sign * signed[rows] for sign in (1, -1) for rows in (np.s_[1:], np.s_[:-1])]
+        return len(own) > 5 and any(
+            np.allclose(np.diff(other), step, 0, 0.011) for other in others for step in steps
+        )
+
+    def is_unlike(column: RawColumn) -> bool:
         texts = {text.casefold() for text in column.labels.texts if text and not words.TOTAL.match(text)}
-        if len(texts) > 1 and (
-            not is_converted(column)
-            if column in currencies
-            else (_are_units(column.name, texts) and not of_another)
-            or sum(map(words.MEASURE.match, texts)) >= max(2, len(texts) / 4)
-            or (len(texts) == 2 and _are_sides(column.name, texts) and not (amounts(value) < 0).any())
-        ):
-            unlike.append(column)
-    return unlike
+        if len(texts) < 2:
+            return False
+        if column not in currencies:
+            sides = _are_sides(column.name, texts, transactions) or (len(texts) == 2 and is_sign(column))
+            sides = sides and not (amounts(value) < 0).any()
+            measures = sum(map(words.MEASURE.match, texts)) >= max(2, len(texts) / 4)
+            return sides or measures or (_are_units(column.name, texts) and not of_another)
+        # The currency may be that of another amount, which the value is a conversion of.
+        distance = _distance(column, value)
+        return not (
+            any(map(is_unit, re.findall(r"[^\s()\[\]_]+", value.name)))
+            or any(_distance(other, value) < distance for other in currencies)
+            or any(
+                _converts(amounts(other), amounts(value), column.sample.labels.codes)
+                for other in numeric[:8]
+                if _distance(column, other) < distance
+            )
+        )
+
+    return list(filter(is_unlike, few))
+
+
+def _converts(source: Floats, target: Floats, currencies: Codes) -> bool:
+    """Whether the ratio of two amounts is steady within each currency, and differs between them."""
+    rows = source * target > 0
+    rates, currencies = np.log(target[rows] / source[rows]), currencies[rows]
+    within = max((np.ptp(rates[currencies == code]) for code in np.unique(currencies)), default=1)
+    return bool(within < 0.25 and 2 * within + 0.02 < np.ptp(rates))
 
 
 def _distance(currency: RawColumn, amount: RawColumn) -> int:
@@ -65,11 +75,20 @@ def _are_units(header: str, texts: set[str]) -> bool:
     return 2 * len(known) > len(texts) and max(map(len, known)) > 1  # S, M and L are sizes
 
 
-def _are_sides(header: str, texts: set[str]) -> bool:
-    """Two labels beside amounts that have no signs. A header such as Debit/Credit or S/H spells out both."""
-    initials = sorted(word[0] for word in words.plain(header).split())
-    spelt_out = sorted(words.fold(text)[0] for text in texts) == initials
-    by_label = texts in ({"+", "-"}, {"c", "d"}, {"h", "s"}) or any(
-        words.OUTFLOW.match(text.removesuffix("s")) for text in texts
+def _are_sides(header: str, texts: set[str], transactions: bool) -> bool:
+    """Labels for money in and money out. A header such as Wn/Ma or S/H spells out both."""
+    labels, halves = sorted(map(words.fold, texts)), sorted(words.plain(header).split())
+    if len(labels) == 2 and (
+        (
+            len(halves) == 2
+            and all(a.startswith(b) or b.startswith(a) for a, b in zip(labels, halves, strict=True))
+        )
+        or "".join(labels) in ("+-", "-11", "cd", "hs")
+        or (transactions and words.SIDE.match(header))
+    ):
+        return True
+    return (
+        len(labels) <= 4
+        and not words.PAID_BY.within(header)
+        and any(words.FLOW.match(text) or words.FLOW.match(re.sub("[sn]$", "", text)) for text in labels)
     )
-    return spelt_out or by_label or words.SIDE.match(header)
