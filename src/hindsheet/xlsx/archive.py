@@ -9,8 +9,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import xlsxwriter
 from xlsxwriter.packager import Packager
 
-_LEVEL = 3
-"""About twice as fast as zlib's usual 6, for a file a tenth larger."""
+_LEVEL = 5
+"""A third faster than zlib's usual 6, for a file a few percent larger."""
 _TABLE_NAME = re.compile(r'displayName="(\w+)"')
 _COLUMN = "<tableColumn "
 
