@@ -22,8 +22,25 @@ from hindsheet.portfolio.sums import Sums
 _CELLS_PER_SLICE = 500_000
 
 
+class Treatment(NamedTuple):
+    """What some overrides together do to a statistical forecast."""
+
+    kept: Expr
+    rate: Expr
+    """Added for each unit of its size."""
+    flat: Expr
+    is_set: Expr
+    """1 if so."""
+
+    def of(self, statistical: Expr, floor: Expr, ceiling: Expr | None) -> Expr:
+        """A bound that holds text is no bound, and a figure that was set has none."""
+        figure = statistical * self.kept + ABS(statistical) * self.rate + self.flat
+        bounded = MAX(floor, figure) if ceiling is None else MIN(ceiling, MAX(floor, figure))
+        return IF(self.is_set, figure, bounded)
+
+
 class Share(NamedTuple):
-    """What a row adds to one part, before the part's sign and size are known."""
+    """What each row adds to one part, as ranges."""
 
     restores: Expr
     """1 for a Set on a sum, which starts again from the statistical forecast."""
@@ -32,9 +49,14 @@ class Share(NamedTuple):
     flat: Expr
     """For each part: the amount of a row that is not on a sum, or an equal share where all are zero."""
 
-    def of_part(self, statistical: Expr, sign: Expr | None) -> Expr:
-        moved = self.rate * ABS(statistical) + self.flat
-        return self.restores * statistical + (moved if sign is None else sign * moved)
+    def treatment(self, rule: OverrideRule, chosen: Expr, sign: Expr | None) -> Treatment:
+        rate, flat = (each if sign is None else sign * each for each in (self.rate, self.flat))
+        return Treatment(
+            rule.share_kept(chosen) + rule.amount_added(chosen, self.restores),
+            rule.amount_added(chosen, rate),
+            rule.amount_added(chosen, flat),
+            1 * rule.is_set(chosen),
+        )
 
 
 def restores(rule: OverrideRule, on_sum: Expr) -> Expr:
@@ -50,16 +72,6 @@ def rate_and_flat(
         IF(on_sum, IF(size > 0, move / size, 0), 0),
         IF(on_sum, IF(size > 0, 0, move / MAX(1, parts)), rule.added),
     )
-
-
-def final(
-    rule: OverrideRule, statistical: Expr, chosen: Expr, added: Expr, floor: Expr, ceiling: Expr | None
-) -> Expr:
-    """A bound that holds text is no bound, and a figure that was set has none."""
-    figure, is_set = rule.applied(statistical, chosen, added), rule.is_set(chosen)
-    if ceiling is None:
-        return IF(is_set, rule.amount_added(chosen, added), MAX(floor, figure))
-    return IF(is_set, rule.amount_added(chosen, added), MIN(ceiling, MAX(floor, figure)))
 
 
 class Forecasts(NamedTuple):
@@ -125,10 +137,11 @@ def _override(
         rate, flat = (
             Column(frame, "", each) for each in rate_and_flat(rule, on_sum > 0, restored, total, size, parts)
         )
-        added = Share(restored.all, rate.all, flat.all).of_part(statistical, signs.all)
         chosen = ABS(signs.all)
+        treatment = Share(restored.all, rate.all, flat.all).treatment(rule, chosen, signs.all)
+        treatment = Treatment(*(Cell("", each) for each in treatment))
         evaluation = Evaluation({source: per_series(each) for source, each in given.items()})
-        finals[line, step] = evaluation.numbers(final(rule, statistical, chosen, added, floor, ceiling))
+        finals[line, step] = evaluation.numbers(treatment.of(statistical, floor, ceiling))
         scales[line, step] = evaluation.numbers(rule.range_scale(chosen))
     return finals, scales
 

@@ -52,7 +52,7 @@ class Lines:
         self.levels: list[Column] = []
         """For each series, the line that it is part of, negative if it is taken away."""
         self._selected_is_in: list[Cell] = []
-        self._subtracts = (sums.levels[0] < 0).any(axis=1).tolist()
+        self.subtracts = (sums.levels[0] < 0).any(axis=1).tolist()
         if sums.share_dates:
             self.name = work.column(self.frame, "Series", sums.names[: sums.series], "text")
             self._list_levels()
@@ -78,7 +78,7 @@ class Lines:
         if level < 0:
             return SUM(figures.all)
         added = SUMIF(self.levels[level].all, line, figures.all)
-        return added - SUMIF(self.levels[level].all, -line, figures.all) if self._subtracts[level] else added
+        return added - SUMIF(self.levels[level].all, -line, figures.all) if self.subtracts[level] else added
 
     def selected_sum(self, figures: Column) -> Expr:
         """For each lane, or empty where no part has a figure."""
@@ -100,17 +100,6 @@ class Lines:
         """Whether the line of that number is the selected one, the total, or a sum of the selected series."""
         total = [self.sums.total_number] * (self.sums.total is not None)
         return OR(*map(line.eq, [self.selected, *total, *self._selected_is_in]))
-
-    def are_part_of(self, lines: Expr) -> list[Expr]:
-        """For each level, whether a series is part of the lines."""
-        pairs = zip(self.levels, self._subtracts, strict=True)
-        return [lines.eq(ABS(level) if subtracts else level) for level, subtracts in pairs]
-
-    def sign_in(self, lines: Expr) -> Expr | None:
-        """Each series' sign in the lines, if any sum takes a series away."""
-        pairs = zip(self.levels, self._subtracts, strict=True)
-        taken_away = [lines.eq(-level) * (level < 0) for level, subtracts in pairs if subtracts]
-        return 1 - 2 * reduce(add, taken_away) if taken_away else None
 
     def are_in_order(self, names: Sequence[Column]) -> Expr:
         """Sums go by position, so every sheet of data must list the series as they were built."""

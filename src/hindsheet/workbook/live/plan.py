@@ -29,6 +29,7 @@ from hindsheet.portfolio.totals import Totals
 from hindsheet.workbook.live.grid import Grid, block_of
 from hindsheet.workbook.live.lines import LEAST_COVERED, Lines
 from hindsheet.workbook.live.overriding import Overriding
+from hindsheet.workbook.live.treatments import Treatments
 
 MOST_LIVE_SERIES, MOST_LIVE_FORECASTS, MOST_LIVE_OVERRIDE_ROWS = 500, 15_000, 120
 _MOST_LEVELS = 12
@@ -46,11 +47,12 @@ class Plan:
             sums.series <= MOST_LIVE_SERIES
             and sums.series * shape.horizon <= MOST_LIVE_FORECASTS
             and len(lines.levels) <= _MOST_LEVELS
-            and (overriding is None or overriding.of_selected.number.rows <= MOST_LIVE_OVERRIDE_ROWS)
+            and (overriding is None or overriding.rows.number.rows <= MOST_LIVE_OVERRIDE_ROWS)
         )
         # The steps of a plan of values are worked out, but stand on no sheet.
         self._work = lines.work if self.is_live else Workings("", "")
         self.terms = Terms(shape, totals.origin, analysis.settings.fiscal_year_start)
+        self.treatments: Treatments | None = None
         self._of_sums = None
         if sums.all:
             self._of_sums = lines.work.column(
@@ -135,7 +137,8 @@ class Plan:
         period = work.cell("Periods forecast", range(totals.origin + 1, totals.origin + horizon + 1), "count")
         final: Expr = built
         if self._overriding is not None:
-            final = self._overriding.of_every_series(totals, built, period, self._of_sums)
+            self.treatments = Treatments(self._overriding, lines, totals, period, self._of_sums)
+            final = self.treatments.final(built)
         return [*blocks, (totals.origin, self._unless_reported("Forecast", period, built, final))]
 
     def _unless_reported(self, label: str, period: Cell, built: Column, expected: Expr) -> Column:

@@ -24,6 +24,12 @@ def plan_checks(wiring: Wiring, same_settings: Cell) -> Iterator[Check]:
         "A setting, event or method was changed. It shows for the selected series, but not on Plan or in "
         "sums until you build this workbook again.",
     )
+    if plan.treatments is not None:
+        yield check(
+            "The plan has room for these overrides",
+            plan.treatments.fit,
+            "The overrides cross in more ways than Plan has room for. Build this workbook again.",
+        )
     if wiring.overriding is not None and not plan.is_live:
         yield check(
             "The plan holds these overrides",

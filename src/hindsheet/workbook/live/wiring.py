@@ -63,7 +63,8 @@ class Wiring:
 
     @property
     def workings(self) -> list[Workings]:
-        return [each.work for each in (self, self.lines, self.overriding) if each is not None]
+        parts = (self, self.lines, self.overriding, self.plan and self.plan.treatments)
+        return [each.work for each in parts if each is not None]
 
     def _targets(self) -> Targets:
         if self.lines is not None:
