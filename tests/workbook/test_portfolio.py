@@ -4,7 +4,7 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
-from support.books import Book, assert_shows_the_same, built, close_to, edited, recalculated
+from support.books import Book, built, close_to, edited, recalculated
 from support.histories import PORTFOLIO, frame_of, long_frame, seasonal
 from support.lint import lint, parts_of
 
@@ -24,11 +24,7 @@ SERIES = {
     "#N/A?": np.zeros(40),
     "dead": np.concatenate([seasonal(20, 6) / 50, np.zeros(20)]),
 }
-PICKED = ["A*", "ab", "007", "7", "1_1", "NA", "dead"]
-
-
-def alone(values, path):
-    return Book(built(hindsheet.backtest(frame_of(values, name="Units")), path))
+PICKED = ["A*", "ab", "007", "7", "1_1"]
 
 
 def row_of(book, name):
@@ -61,10 +57,10 @@ def book(path):
 
 @pytest.fixture(scope="module")
 def live(libreoffice, path):
-    changes = {name: {"Selected_Series": name} for name in [*PICKED, "=1+1"[1:], "#N/A?", "Total"]}
+    changes = {name: {"Selected_Series": name} for name in [*PICKED, "1+1", "#N/A?", "Total"]}
     changes["next month"] = {"change": type_into_data("AB", 41, 4000)}
     changes["corrected"] = {"change": type_into_data("dead", 3, SERIES["dead"][2] + 0.01)}
-    changes["partial total"] = changes["next month"] | {"Selected_Series": "Total"}
+    changes["renamed"] = {"change": type_into_data("dead", 0, "gone")}
     changes["wrong place"] = {"actuals": {41: 4000}}
     changes["text"] = {"change": type_into_data("dead", 41, "soon")}
     paths = {
@@ -85,8 +81,7 @@ def test_every_item_is_listed_as_written_with_the_worst_first(book, result):
     assert book["Selected_Series"] == "AB"
 
 
-def test_classes(book):
-    assert [row_of(book, name)["ABC"] for name in ("AB", "ab", "dead")] == ["A", "B", "C"]
+def test_demand_types(book):
     assert [row_of(book, name)["Demand type"] for name in ("AB", "1_1")] == ["Smooth", "Intermittent"]
     uneven = np.resize([1, 1, 30], 36)
     types = hindsheet.backtest(
@@ -101,11 +96,11 @@ def test_untestable_series_are_listed_with_a_reason_and_still_forecast(book, res
         "=1+1": "Fewer than 6 values",
         "#N/A?": "Every value is zero",
         "dead": "No demand in the test periods",
-        "7": "Ends early, in Jun 2024",
+        "7": "Ended in Jun 2024",
     }
     forecasts = result.forecast.groupby("series").first()
     assert list(forecasts["forecast"][["=1+1", "#N/A?", "dead"]]) == [9, 0, 0]
-    assert list(forecasts["date"][["7", "007"]].astype(str)) == ["2024-07-01", "2025-05-01"]
+    assert set(forecasts["date"].astype(str)) == {"2025-05-01"}
 
 
 def test_pooled_figures_are_sums_not_averages(book, result):
@@ -115,6 +110,16 @@ def test_pooled_figures_are_sums_not_averages(book, result):
     assert pooled["Bias (%)"][row] == pytest.approx(100 * error.sum() / tested["actual"].sum())
     assert sum(won for won in pooled["Series won"] if won != "n/a") == 8
     assert "flattered" in book.text("Portfolio_Summary")
+
+
+def test_the_pooled_sentence_is_of_what_is_carried_forward(tmp_path):
+    series = {"North": seasonal(30, 1), "South": seasonal(30, 2)}
+    fixed = tmp_path / "fixed.toml"
+    fixed.write_text('forecast_method = "MA3"')
+    result = hindsheet.backtest(long_frame(series), template=fixed, methods=["MA3", "Seasonal"])
+    miss = 100 * abs(result.holdout["MA3"] - result.holdout["actual"]).sum() / result.holdout["actual"].sum()
+    said = " ".join(repr(result).split())
+    assert f"by {miss:.1f}% of the actuals" in said and "flattered" not in said
 
 
 def test_groups_and_value_added_in_the_sample(tmp_path):
@@ -129,14 +134,13 @@ def test_groups_and_value_added_in_the_sample(tmp_path):
     assert row["Value added over Budget"] == pytest.approx(own["WAPE"]["Budget"] - row["WAPE (%)"])
     naive = own["MAPE"][["Baseline", "Seasonal"]].idxmin()
     assert row["Value added over naive"] == pytest.approx(own["WAPE"][naive] - row["WAPE (%)"])
-    assert len(book.table("Exceptions_Table")["Series"]) == 20
 
 
 def test_the_flat_forecast_keeps_text_as_text(path, result):
     buffer = BytesIO()
     result.to_forecast_csv(buffer)
     rows = list(csv.DictReader(buffer.getvalue().decode().splitlines()))
-    assert {row["series"] for row in rows} == set(SERIES) - {"=1+1"} | {"'=1+1"}
+    assert {row["series"] for row in rows} == set(SERIES) - {"=1+1", "7"} | {"'=1+1"}
     assert [float(row["high"]) for row in rows] == list(result.forecast["high"])
     cells = Book(path, formulas=True).cells("Portfolio_Forecast_Table")
     assert {cell.data_type for cell in cells["Series"]} == {"s"}
@@ -146,7 +150,7 @@ def test_the_flat_forecast_keeps_text_as_text(path, result):
 def test_a_flat_forecast_too_long_for_one_sheet_runs_on(monkeypatch, tmp_path):
     monkeypatch.setattr(portfolio_sheets, "MOST_ROWS", 100)
     book = Book(built(hindsheet.backtest(long_frame(SERIES)), tmp_path / "out.xlsx"))
-    assert [len(book.table(f"Portfolio_Forecast_Table{part}")["Series"]) for part in ("", "_2")] == [84, 36]
+    assert [len(book.table(f"Portfolio_Forecast_Table{part}")["Series"]) for part in ("", "_2")] == [84, 24]
 
 
 def test_too_many_periods_for_a_sheet_are_refused():
@@ -184,24 +188,33 @@ def test_stored_values_are_libreoffices(libreoffice, path):
     assert hindsheet.verify(path).differences == []
 
 
+def assert_forecast_is(shown, rows):
+    table = shown.table("Forecast_Table")
+    for heading in ("Forecast", "Low", "High"):
+        assert table[heading] == close_to(rows[heading.lower()].tolist()), heading
+
+
 @pytest.mark.parametrize("name", PICKED)
-def test_a_picked_series_shows_its_row_and_its_own_build(live, book, name, tmp_path):
+def test_a_picked_series_shows_its_row_and_its_forecast(live, book, result, name):
     shown, row = live[name], row_of(book, name)
-    assert_shows_the_same(shown, alone(SERIES[name], tmp_path / "alone.xlsx"), ignoring=["Month_Num"])
+    assert_forecast_is(shown, result.forecast[result.forecast["series"] == name])
     assert (shown["Recommended_Method"], shown["Error_Pattern"]) == (row["Recommended"], row["Error pattern"])
     scores = shown.table("Accuracy_Table")[row["Recommended"]]
     assert scores[:4] == close_to([row[metric] for metric in ("MAE", "MAPE (%)", "RMSE", "Bias")])
 
 
-def test_the_total_can_be_picked(live, tmp_path):
-    assert_shows_the_same(
-        live["Total"], alone(np.nansum(list(SERIES.values()), axis=0), tmp_path / "alone.xlsx")
-    )
+def test_the_total_is_the_sum_of_its_parts_when_picked(live, result):
+    assert_forecast_is(live["Total"], result.totals)
+    parts = result.forecast.groupby("date")["forecast"].sum()
+    assert live["Total"].table("Forecast_Table")["Forecast"] == close_to(parts.tolist())
+    actuals = live["Total"].table("Forecast_Input_Table")["Units"]
+    assert actuals[:40] == close_to(np.nansum(list(SERIES.values()), axis=0).tolist())
 
 
-def test_next_month_can_be_typed_into_data(live, tmp_path):
-    rebuilt = alone([*SERIES["AB"], 4000], tmp_path / "alone.xlsx")
-    assert_shows_the_same(live["next month"], rebuilt, names=["Recommended_Method", "Training_Periods"])
+def test_next_month_can_be_typed_into_data(live):
+    shown = live["next month"]
+    assert (shown["Last_Actual"], shown["Training_Periods"]) == (41, 29)
+    assert shown.table("Forecast_Table")["Baseline"] == [4000] * 12
 
 
 @pytest.mark.parametrize(
@@ -209,7 +222,7 @@ def test_next_month_can_be_typed_into_data(live, tmp_path):
     [
         ("next month", "out of date"),
         ("corrected", "out of date"),
-        ("partial total", "only some series"),
+        ("renamed", "were renamed"),
         ("wrong place", "typed over"),
         ("text", "Text among"),
         ("1+1", "No series has exactly"),

@@ -44,9 +44,12 @@ class PlanSheet:
         level_of = [None] * self._sums.series + list[int | None](self._sums.levels[1])
         runs = groupby(self._sums.order, lambda line: (level_of[line], plan.has_budget[line]))
         self.bands = [self._band(list(run)) for _, run in runs]
-        self.term_width = self._width(
+        self._term_width = self._width(
             [each for each in (plan.headline, plan.prior, plan.budget) if each is not None]
         )
+
+    def width_of(self, term: Column) -> float:
+        return _PERCENT_WIDTH if term.kind == "change" else self._term_width
 
     def band_of(self, line: int) -> Band:
         return next(band for band in self.bands if line in band.lines)
@@ -81,7 +84,7 @@ class PlanSheet:
         page.heights[_HEADER_ROW] = 30
         for at, column in enumerate((band.name, *self._key_of(band), *band.year, *plan.others)):
             page.write(_HEADER_ROW, at, column.label, "header", column.kind)
-            page.widths.setdefault(at, _PERCENT_WIDTH if column.kind == "change" else self.term_width)
+            page.widths.setdefault(at, self.width_of(column))
         page.column_breaks.append(len(page.widths))
         self._head_periods(page, self._width(periods))
         end = len(page.widths)

@@ -20,9 +20,10 @@ from hindsheet.workbook.sheets.portfolio import Listing, listing
 from hindsheet.workbook.sheets.prose import paragraph, rounded
 from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page
+from hindsheet.xlsx.printing import keep_together
 
 _MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS = 16, 5, 20
-_COLUMNS, _LEAST_WIDTH, _LONGEST_NAME = 8, 11.5, 60
+_LEAST_COLUMNS, _USUAL_WIDTH, _LEAST_ACROSS, _LONGEST_NAME = 7, 11, 104, 60
 
 
 class PortfolioSummary:
@@ -70,18 +71,19 @@ class PortfolioSummary:
     def page(self) -> Page:
         book, sums = self._book, self._book.analysis.sums
         sheet = self.plan_sheet
-        width = max(_LEAST_WIDTH, sheet.term_width if sheet else 0)
-        across = max(_COLUMNS, 1 + len(sheet.bands[0].year) if sheet else 0)
-        widths = {0: max(24, text_width("", sums.names))} | dict.fromkeys(range(1, across), width)
-        page = Page("Portfolio_Summary", portrait=True, widths=widths)
+        widths = [max(22, text_width("", sums.names))]
+        widths += [sheet.width_of(column) for column in sheet.bands[0].year] if sheet else []
+        widths += [_USUAL_WIDTH] * (_LEAST_COLUMNS - len(widths))
+        widths += [_LEAST_ACROSS - sum(widths)] * (sum(widths) < _LEAST_ACROSS)
+        page = Page("Portfolio_Summary", portrait=True, widths=dict(enumerate(widths)))
         purpose = (
             f"{sums.series:,} series: where they are heading, and which need a look. Summary shows any one."
         )
         book.page(page, titled(book, "Portfolio"), purpose)
         row = 4 if self.plan_sheet is None else self._lines(page, self.plan_sheet, 4)
         row = self._exceptions(page, row)
-        page.breaks += [row] * (self.plan_sheet is not None)
         self.accuracy.lay_out(page, row)
+        keep_together(page, row)
         return page
 
     @property
