@@ -70,9 +70,12 @@ class Outlook:
         self.deviation = self.spread.deviation
         reach = work.column(frame, "Reach of the range", self.spread.multiple * self.deviation)
         # A figure that was set may lie beyond the bounds.
-        low = MIN(final, self.fit.bounded(final - reach))
-        high = MAX(final, self.fit.bounded(final + reach))
-        self.low, self.high = Column(frame, "Low", self._shown(low)), Column(frame, "High", self._shown(high))
+        low = MIN(self.forecast, self.fit.bounded(self.forecast - reach))
+        high = MAX(self.forecast, self.fit.bounded(self.forecast + reach))
+        self.low, self.high = (
+            Column(frame, label, work.column(frame, label, self._shown(end)))
+            for label, end in (("Low", low), ("High", high))
+        )
         self.total = self._horizon_total()
         self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
         self.results += [self.statistical, self.deviation, self.spread.shared, *self.methods]

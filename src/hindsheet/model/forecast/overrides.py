@@ -32,14 +32,11 @@ class OverrideRule:
         """A range with 1 for each row whose span holds the period. Multiply it to leave rows out."""
         return (self.rows.first.all <= period) * (self.rows.last.all >= period)
 
-    def applied(self, figure: Expr, chosen: Expr, added: Expr | None = None) -> Expr:
-        """The figure after the chosen rows. `added` is a range that stands in for the rows' own amounts."""
-        return figure * self.share_kept(chosen) + self.amount_added(chosen, added)
-
     def share_kept(self, chosen: Expr) -> Expr:
         return PRODUCT(IF(chosen, self.kept.all, 1))
 
     def amount_added(self, chosen: Expr, added: Expr | None = None) -> Expr:
+        """`added` is a range that stands in for the rows' own amounts."""
         # The sums below take time with the square of the rows, and one row needs none.
         later = IF(SUM(chosen) > 1, EXP(sums_below(chosen * self._log.all, self.rows.number)), 1)
         return SUM(chosen * (self.added.all if added is None else added) * later)
