@@ -132,3 +132,11 @@ def test_days_have_one_offs_and_steps():
     result = result_of(changed(noisy(truth[:200]), 199, 4), dates)
     assert [found[:2] for found in found_in(result)] == [(170, "Step"), (199, "One-off")]
     assert_allclose(result.forecast["forecast"], truth[200:], 0.06)
+
+
+def test_a_slump_that_sales_climb_out_of_is_no_step_and_no_trend():
+    dates, truth = dates_of(113, "weekly"), np.full(113, 1000.0)
+    truth[78:96] = np.linspace(550, 1000, 18)
+    result = result_of(noisy(truth[:100], 0.01), dates)
+    assert "Step" not in [kind for _, kind, _ in found_in(result)]
+    assert_allclose(result.forecast["forecast"], 1000, 0.06)

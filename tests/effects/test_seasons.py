@@ -110,3 +110,9 @@ def test_a_young_item_borrows_its_portfolios_season(frequency, count, young):
     assert_allclose(
         hindsheet.backtest(frame).forecast.query("series == 'S0'")["forecast"], truth[count:], 0.12
     )
+
+
+def test_a_portfolio_with_under_a_year_lends_nothing():
+    rise_and_fall = 1000 * np.sin(np.linspace(0.2, 2.6, 290)) * noisy(np.ones(290), 0.1)
+    frame = pd.DataFrame({f"S{n}": noisy(rise_and_fall, 0.02, n) for n in range(6)}, dates_of(290, "daily"))
+    assert hindsheet.backtest(frame).forecast["forecast"].max() < 700

@@ -9,6 +9,7 @@ from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Source
 from hindsheet.formula.functions import IF
 from hindsheet.formula.values import Array, Value
 from hindsheet.model.effects.effect import Lending
+from hindsheet.model.effects.expectation import OVER_A_YEAR
 from hindsheet.model.effects.significance import belief, correlation, pairs, t_of
 from hindsheet.model.series import Series
 from hindsheet.model.timeline import SharedSeason
@@ -66,7 +67,9 @@ def _season_of(series: Series, lending: Lending, swings: list[Array]) -> Array:
         given[lending.trust] = per_series(np.maximum(own, _halves_agree(swings)))
     timeline = series.timeline
     ratios = Evaluation(given).numbers(Column(timeline.frame, "", lending.season_at(timeline.number)))
-    has_year = np.isfinite(means).sum(axis=1) >= 0.7 * series.shape.periods_per_year
+    # With less, the periods ahead would have no ratio, and a rise or fall would pass for the season.
+    spans = [np.ptp(np.flatnonzero(known)) + 1 if known.any() else 0 for known in np.isfinite(means)]
+    has_year = np.array(spans) >= OVER_A_YEAR * series.shape.periods_per_year
     return np.where((has_year & (ratios > 0).all(axis=1))[:, None], ratios, 1.0)
 
 

@@ -27,6 +27,7 @@ from hindsheet.formula.functions import (
     NOT,
     OR,
     ROUND,
+    SIGN,
     SMALL,
     SUM,
     shifted,
@@ -207,14 +208,30 @@ class _Search:
                 clean: IF(AND(ISNUMBER(level), verdict.ne(ONE_OFF)), level - steps, before - steps.above()),
             }
         )
-        self.verdict, self.steps, self.size = verdict, steps, IF(verdict.eq(STEP), shift, miss)
+        self.steps = self._lasting(verdict, shift, clean, before - steps)
+        gone = AND(verdict.eq(STEP), self.steps.eq(0), NOT(is_declared))
+        self.verdict = self._count("1 one-off, 2 lasting step", IF(gone, ORDINARY, verdict))
+        self.size = IF(verdict.eq(STEP), shift, miss)
+
+    def _lasting(self, verdict: Column, shift: Column, clean: Column, old: Expr) -> Column:
+        """A slump that sales have since climbed out of is no step, and the climb is no trend.
+
+        `old` is the level before the step, on the footing of `clean`.
+        """
+        window = self._window
+        # Over much longer, an error in the drift would pass for a climb.
+        reach = self._past.shape.frequency.usual_test * (2 if self._past.shape.is_fine else 1)
+        later = INDEX(clean.all, MIN(window.row + reach, window.length))
+        left = SIGN(shift) * (later - old)
+        recovered = AND(self.declared.ne(STEP), left < ABS(shift) / 2 - window.tie)
+        lasting = IF(AND(verdict.eq(STEP), NOT(recovered)), shift, 0)
+        return self._work.column(window.frame, "Step that has lasted", lasting, "ratio")
 
 
 def find_breaks(past: Past) -> list[Size]:
     """A one-off becomes a gap, and the history before a step is brought to the level after it."""
     search = _Search(past)
-    total = past.work.cell("All steps together", INDEX(search.steps.all, past.window.length), "ratio")
-    to_come = search.steps - total
+    to_come = SUM(search.steps.between(1, past.window.row)) - SUM(search.steps.all)
     size = IF(search.is_ratio, EXP(to_come), to_come * search.unit)
     expected = search.expected_of(search.size)
     return [

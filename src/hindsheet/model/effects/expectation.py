@@ -27,6 +27,8 @@ from hindsheet.model.window import Window
 from hindsheet.model.workings import Workings, where, where_known
 
 SMALLEST_RATIO = 0.02
+OVER_A_YEAR = 1.07
+"""Years from which a trend can be told from the season."""
 
 
 class Expectation:
@@ -72,7 +74,7 @@ class Expectation:
             "Growth per period, on a straight line", IFERROR(IF(counted > 1, rise, 0), 0), "tiny"
         )
         straight = EXP(MEDIAN(-3, growth * (rows - middle), 3))
-        enough = round(1.07 * year)
+        enough = round(OVER_A_YEAR * year)
         if memory.frame.rows < enough:
             return straight
         has_year = work.cell("Over a year of data", length >= enough, "flag")
