@@ -105,7 +105,9 @@ class Diagnosis:
         t = TINV(self._false_alarms("a lasting jump", 0.001), self.count - 2)
         clear = work.cell("Share that is clear", IFERROR(t**2 / (self.count - 2 + t**2), 2), "ratio")
         by_slope = work.cell(
-            "Share that a slope explains", IFERROR(CORREL(errors, self.step.all) ** 2, 0), "ratio"
+            "Share that a slope explains",
+            IF(self._spread > self._noise, CORREL(errors, self.step.all) ** 2, 0),
+            "ratio",
         )
         outward = ABS(since) > ABS(since - self.shift) + self._noise
         opening = self.error.between(

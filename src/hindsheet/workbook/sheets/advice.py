@@ -106,17 +106,17 @@ class Advice:
             INDEX(labels, diagnosis.shift_step),
             self._size("Jump in the errors", diagnosis.shift),
             noun,
-            IF(diagnosis.shift > 0, "higher", "lower"),
+            IF(diagnosis.shift > self._book.series.noise, "higher", "lower"),
         )
         bias = phrase(
             "{} {}-forecast by {} a {} on average in the test.",
             self._model.selection.recommended,
-            IF(diagnosis.mean > 0, "under", "over"),
+            IF(diagnosis.mean > self._book.series.noise, "under", "over"),
             self._size("Mean error", diagnosis.mean),
             noun,
         )
         pull = IF(
-            diagnosis.drift > 0,
+            diagnosis.drift > self._book.series.noise,
             ", with actuals pulling above the forecast",
             ", with actuals falling below the forecast",
         )
