@@ -41,7 +41,8 @@ class Wiring:
             name: self._column(name, label, figures, averaged=True)
             for (name, figures), label in zip(analysis.drivers.items(), labels[len(compared) :], strict=True)
         }
-        spare = None if self.grids or compared else Column(self._number.frame, OWN_FORECAST)
+        has_spare = analysis.settings.effects and not (self.grids or compared)
+        spare = Column(self._number.frame, OWN_FORECAST) if has_spare else None
         self.given = Given(analysis.new_inputs(), self._number, actual, compared, spare, drivers=drivers)
         self.adjustments: LiveAdjustments | None = None
         if analysis.settings.effects:
