@@ -15,9 +15,10 @@ SEPARATORS = "\t;|,"
 
 def read_delimited(path: Path, encoding: str | None) -> RawSheet:
     data = path.read_bytes()
-    encoding = encoding or _encoding(data)
+    plain = encoding is None and data.isascii()
+    encoding = "utf-8" if plain else encoding or _encoding(data)
     try:
-        data = data.decode(encoding).encode().removeprefix(BOM_UTF8)
+        data = data if plain else data.decode(encoding).encode().removeprefix(BOM_UTF8)
     except (LookupError, ValueError) as error:
         raise InputError(
             f"{path.name} cannot be read as {encoding}. Pass --encoding with a name such as cp1252, or "

@@ -26,16 +26,17 @@ def split(data: bytes, separator: str) -> list[RawColumn]:
     if len(quotes):
         ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
     lasts = np.flatnonzero(letters[ends] == _LINE_END)
-    widths = np.diff(lasts, prepend=-1)
+    widths = np.diff(lasts, prepend=-1).astype(np.int32)
     _check(len(lasts), int(widths.max()), limits.MAX_CELLS)
-    bounds, every_row = np.append(np.int32(-1), ends), np.arange(len(lasts), dtype=np.int32)
+    bounds, every_row = np.append(np.int32(-1), ends[:-1]), np.arange(len(lasts), dtype=np.int32)
     inner = quotes[2::2][quotes[2::2] == quotes[1:-1:2] + 1]
     padded, columns = data + bytes(_WIDEST_FIXED), []
-    for at in range(widths.max()):
-        spots = lasts - np.maximum(widths - 1 - at, 0)
+    width, even = int(widths.max()), np.ptp(widths) == 0
+    for at in range(width):
+        spots = np.s_[at::width] if even else lasts - np.maximum(widths - 1 - at, 0)
         stops = ends[spots]
         starts = np.where(at < widths, bounds[spots] + 1, stops)
-        quoted = letters[starts] == _QUOTE
+        quoted = letters[starts] == _QUOTE if len(quotes) else 0
         cells = _cut(padded, starts + quoted, stops - quoted)
         doubled = np.searchsorted(inner, stops) > np.searchsorted(inner, starts) if len(inner) else False
         for row in np.flatnonzero(doubled).tolist():

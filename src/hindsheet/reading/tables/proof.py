@@ -38,10 +38,10 @@ def find_restated(values: Floats, rates: Mask, plans: Mask) -> Mask:
         return restated
     latest, steps = values[:, -LATEST:], np.minimum(printed_steps(values[:, -LATEST:]), 1)
     worked, sources, divided = _workings(latest, plans)
-    for row in np.flatnonzero(~np.isnan(latest).all(axis=1))[::-1].tolist():
+    for row in np.flatnonzero((np.abs(latest) > 0).any(axis=1))[::-1].tolist():
         own, (tops, bottoms) = latest[row], sources.T
         slack = np.where(divided, 0.51 * steps[row], steps[row] + steps[tops]) + 1e-9 * np.nanmax(np.abs(own))
-        probe = int(np.nanargmax(np.abs(own)))
+        probe = np.flatnonzero(np.abs(own) > 0)[-1]
         near = ~(np.abs(worked[:, probe] - own[probe]) > slack) & (tops != row) & (bottoms != row)
         for at in np.flatnonzero(near & ~restated[tops] & ~restated[bottoms]).tolist():
             top, bottom = sources[at]

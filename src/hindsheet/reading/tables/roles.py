@@ -14,6 +14,7 @@ from hindsheet.reading.tables.proof import LATEST, MOST_ROWS, find_restated
 from hindsheet.reading.tables.table import Codes, Floats, RawColumn
 
 _FEW_COLUMNS = 6
+_PLAIN = re.compile(rb"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 
 class Kind(Enum):
@@ -31,6 +32,10 @@ def kind_of_column(column: RawColumn) -> Kind:
     """NUMBERS if most filled cells are, so that one bad cell is an error and does not make a label column."""
     if column.typed:
         return Kind.NUMBERS if number_cells(column.sample).any() or number_cells(column).any() else Kind.EMPTY
+    if column.cells.dtype.kind == "S" and all(
+        map(_PLAIN.fullmatch, column.cells[column.sample.codes].tolist())
+    ):
+        return Kind.NUMBERS  # the same answer as below, sooner for thousands of columns
     for part in (column.sample, column):
         if filled := int((~part.labels.where(is_missing)).sum()):
             zero_padded = any(re.fullmatch(r"0\d+", text) for text in part.labels.texts)

@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 
 SAMPLE_ROWS = 400
 _TO_SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
+_TIDY = b"\0" + bytes(range(ord("!"), 127)).replace(b"=", b"")
 _TO_ASCII = str.maketrans("−–’", "--'")
 _INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
 
@@ -178,13 +179,9 @@ class RawColumn:
     def spelt(self) -> tuple[NDArray[np.bytes_], Floats | None, Codes]:
         """Cells as tidy fixed-width text, those that are numbers already, and each row's place among them."""
         if self.cells.dtype.kind == "S" and len(self.cells) < 2 * len(self.codes):
-            letters = self.cells.view(np.uint8)
-            if (
-                letters.max() < 127
-                and (letters - 1).min() >= 31
-                and not any(map(letters.tobytes().__contains__, (b"=", b"  ")))
-            ):
-                return np.strings.strip(self.cells), None, self.codes
+            odd = self.cells.tobytes().translate(None, _TIDY)
+            if not odd or (not odd.strip(b" ") and b"  " not in self.cells.tobytes()):
+                return np.strings.strip(self.cells) if odd else self.cells, None, self.codes
         cells, codes = self.distinct()
         texts = [cell if isinstance(cell, str) else "" for cell in cells]
         if (
