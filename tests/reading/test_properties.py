@@ -154,6 +154,7 @@ TEMPLATES = [
 ]
 OPTIONS = [{}] * 6 + [{"freq": freq} for freq in FREQUENCIES] + [{"gaps": "zero"}, {"through": "2024-02"}]
 OPTIONS += [{"series": ("Item",)}, {"value": "Units"}, {"compare": ("Budget",)}, {"date": ("Month",)}]
+OPTIONS += [{"driver": ("Budget",)}, {"driver": ("b",), "freq": "weekly"}]
 
 
 def damaged(rng):
