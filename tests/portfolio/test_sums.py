@@ -36,6 +36,8 @@ def named(names, signs=None):
         ("Position", "Ist", ["Maschinen", "Personal", "Räume"]),
         ("Erä", "Summa", ["Tuotot", "Palkat", "Vuokrat"]),
         ("series", "value", ["Ventas", "Gastos", "Otros"]),
+        ("Bezeichnung", "Umsatz", ["Erlöse", "Miete"]),
+        ("Region", "Sales price", ["North", "South"]),
         ("Category", "Amount", ["Subscriptions", "Hosting", "Travel"]),
     ],
 )
@@ -50,6 +52,7 @@ def test_lines_that_may_be_unlike_have_no_total(key, value, names):
         ("Filiale", "Betrag", ["Köln", "Bonn"]),
         ("Kategoria", "Sprzedaż", ["Buty", "Czapki"]),
         ("Department", "Headcount", ["Sales", "Finance"]),
+        ("Cost centre", "Actual", ["Sales", "Finance"]),
         ("Myymälä", "Summa", ["Kauppa 1", "Kauppa 2"]),
         ("Account", "Sales", ["Acme", "Brightly"]),
         ("Line", "Actual", ["Rent", "Wages", "Other costs"]),

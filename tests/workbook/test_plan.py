@@ -151,7 +151,7 @@ def test_a_plan_of_values_holds_what_a_live_one_does(paths):
 def test_stored_values_are_both_engines(libreoffice, paths, tmp_path):
     assert lint(parts_of(paths["judged"])) == []
     assert hindsheet.verify(paths["judged"]).differences == []
-    assert differences_from_gnumeric(paths["judged"], tmp_path) == []
+    assert differences_from_gnumeric(paths["judged"], tmp_path).differences == []
 
 
 @pytest.mark.parametrize(("case", "name"), PICKED)

@@ -38,9 +38,15 @@ _MEASURE = Vocabulary(
     "menge absatz stuck stuckzahl anzahl verbrauch quantite unites cantidad unidades quantita pezzi "
     "quantidade aantal afzet antal antall ilosc sztuki mnozstvi kpl adet"
 )
+_HELD = Vocabulary(
+    "balance saldo solde kontostand bestand inventory on_hand stock headcount employees fte ftes mitarbeiter "
+    "effectif population users customers subscribers arr"
+)
+"""Averaged over time, like a price, but unlike a price they add up over series."""
 _THING = Vocabulary(
     "product products sku article part material brand store stores shop outlet branch site plant depot "
     "warehouse location region area territory zone market country state county city town customer client "
+    "department dept center centre abteilung kostenstelle departement departamento afdeling "
     "channel supplier vendor entity company subsidiary division team rep route meter produkt artikel filiale "
     "standort werk lager gebiet land stadt kunde gesellschaft produit magasin agence pays ville producto "
     "articulo tienda sucursal pais ciudad cliente prodotto articolo negozio regione paese produto loja "
@@ -57,7 +63,7 @@ _NUMBER = re.compile(r"\d+")
 class Likeness:
     def __init__(self, history: History) -> None:
         self._history = history
-        self.is_measured = _MEASURE.within(history.value_name) and not (
+        self.is_measured = any(each.within(history.value_name) for each in (_MEASURE, _HELD)) and not (
             _EARNED.within(history.value_name) and _SPENT.within(history.value_name)
         )
         self._totals = np.nansum(history.values, axis=1)
@@ -66,7 +72,8 @@ class Likeness:
         """Key columns whose values may name different things, such as the lines of a ledger."""
         has_difference = any(min(subtotal.parts.values()) < 0 for subtotal in history.subtotals)
         in_one_unit = history.summable if history.keys else _are_numbered(history.names)
-        self.can_add = in_one_unit and not history.is_percentage and len(history.names) > 1
+        is_rate = history.is_percentage or (history.is_averaged and not _HELD.within(history.value_name))
+        self.can_add = in_one_unit and not is_rate and len(history.names) > 1
         """Whether any two of the series could be added."""
         self.has_total = self.can_add and not has_difference and (self._is_signed or not self.unlike_keys)
         self.is_ledger = (
@@ -74,7 +81,7 @@ class Likeness:
             or self._is_signed
             or (self.can_add and bool(self.unlike_keys))
             or any(_LINE.match(key) for key in history.keys)
-            or (not self.is_measured and _mixes_kinds(history.names))
+            or (not history.keys and _mixes_kinds(history.names))
         )
 
     def adds_within(self, key: str) -> bool:
@@ -87,19 +94,21 @@ class Likeness:
 
     def _adds_over(self, key: str, labels: list[str]) -> bool:
         names = list(dict.fromkeys(labels))
-        if len(names) == 1 or (self.is_measured and not _LINE.match(key)):
+        if len(names) == 1 or len(names) > _MOST_LEDGER_LINES:
             return True
-        if len(names) > _MOST_LEDGER_LINES:
+        is_money = not self.is_measured or _EARNED.within(self._history.value_name)
+        if is_money and _holds_both(names):
+            return False
+        if (self.is_measured or _THING.within(key)) and not _LINE.match(key):
             return True
         if _mixes_kinds(names):
             return False
         if all(map(_SPENT.within, names)) or all(map(_EARNED.within, names)):
             return True
         if _LINE.match(key):
-            # Accounts and lines are also customers and products, but those are not all numbered or summed.
+            # An account is also a customer, and a line also a product.
             return self.is_measured and not any(_NUMBER.match(name) or _SPENT.within(name) for name in names)
-        named = _THING.within(key) or _are_numbered(names)
-        return named or (_UNNAMED.match(key) and not any(map(_is_booked, names)))
+        return _are_numbered(names) or (_UNNAMED.match(key) and not any(map(_is_booked, names)))
 
     def _signs_mark_outgoings(self) -> bool:
         totals, names = self._totals, self._history.names
@@ -123,6 +132,10 @@ def _is_booked(name: str) -> bool:
     return _EARNED.within(name) or _SPENT.within(name)
 
 
+def _holds_both(names: list[str]) -> bool:
+    return any(map(_is_earned, names)) and any(map(_SPENT.within, names))
+
+
 def _mixes_kinds(names: list[str]) -> bool:
     """Whether some are named as income and others are not."""
     return len(names) <= _MOST_LEDGER_LINES and 0 < sum(map(_is_earned, names)) < len(names)
@@ -140,6 +153,4 @@ def _are_sections(headings: list[str], lines: list[str]) -> bool:
     under: dict[str, list[str]] = {}
     for heading, line in dict.fromkeys(zip(headings, lines, strict=True)):
         under.setdefault(heading, []).append(line)
-    return sum(map(len, under.values())) == len(set(lines)) and not any(
-        any(map(_is_earned, names)) and any(map(_SPENT.within, names)) for names in under.values()
-    )
+    return sum(map(len, under.values())) == len(set(lines)) and not any(map(_holds_both, under.values()))

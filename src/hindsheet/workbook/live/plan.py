@@ -188,7 +188,10 @@ class Plan:
             for before, block in blocks
         )
         cells = [block.across(start, stop) for block, start, stop in spans if start < stop]
-        combined = (AVERAGE if self._shape.is_averaged else SUM)(*cells)
+        combined = SUM(*cells)
+        if self._shape.is_averaged:
+            # The averages of parts add up only if all are over the same periods.
+            combined = combined / (term.last - term.first + 1) if self.totals.sums.all else AVERAGE(*cells)
         return self._work.column(self.lines.frame, term.label, IFERROR(combined, ""))
 
     def _refer_to_sheet(self) -> None:

@@ -72,8 +72,13 @@ class TypedTable:
         """A number read from each row that holds something. It is 0 where that fails."""
         return self.column(label, IF(self.is_used, IFERROR(formula, 0), 0))
 
+    def text(self, heading: str) -> Column:
+        """What was typed, to be looked up. Not every program takes INDEX for one cell in an array formula."""
+        return self.column(f"{heading}, as text", IFERROR(JOIN(self[heading], ""), "?"), "text")
+
     def target(self, targets: Targets) -> tuple[Column, Fault]:
-        line = self.reading("Series, number", IF(self["Series"].eq(""), 0, targets.number_of(self["Series"])))
+        name = self.text("Series")
+        line = self.reading("Series, number", IF(name.eq(""), 0, targets.number_of(name)))
         return line, (AND(self["Series"].ne(""), line.eq(0)), "No series has exactly that name")
 
     def choice(self, heading: str, words: Sequence[str]) -> tuple[Column, Column, Fault]:
@@ -100,14 +105,14 @@ class Span:
     def __init__(self, table: TypedTable, timeline: Timeline) -> None:
         self._timeline = timeline
         calendar, start, end = timeline.shape.calendar, table["From"], table["To"]
-        opening = self._period(start)
+        opening = self._period(start, table.text("From"))
         if calendar.scheme == "weekdays":
             holding = table.reading("Period that holds From", opening)
             opening = holding + IF(ISNUMBER(start), INT(start) > INDEX(timeline.day.all, holding), 0)
             self.first = table.reading("From, period", IF(holding > 0, opening, 0))
         else:
             holding = self.first = table.reading("From, period", opening)
-        self.last = table.reading("To, period", IF(end.eq(""), holding, self._period(end)))
+        self.last = table.reading("To, period", IF(end.eq(""), holding, self._period(end, table.text("To"))))
         what = "a period of the calendar" if calendar.fiscal else "a date or period within the calendar"
         self.faults: list[Fault] = [
             (OR(self.first.eq(0), holding >= timeline.frame.rows), f"From must be {what}"),
@@ -119,8 +124,8 @@ class Span:
         first, last, label = self.first, self.last, self._timeline.label_of
         return JOIN(label(first), where(last > first, JOIN(" to ", label(last))))
 
-    def _period(self, cell: Expr) -> Expr:
-        labelled = place_of(cell, self._timeline.label)
+    def _period(self, cell: Expr, text: Column) -> Expr:
+        labelled = place_of(text, self._timeline.label)
         if self._timeline.shape.calendar.fiscal:
             return labelled
         return IF(AND(ISNUMBER(cell), cell > LAST_YEAR), last_at_most(cell, self._timeline.day), labelled)
