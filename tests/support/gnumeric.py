@@ -15,7 +15,7 @@ from hindsheet.xlsx.verification import compare, poison
 TABLE_REFERENCE = re.compile(r"(\w+)\[(\[#This Row\],\[)?([\w ]+)\]\]?")
 FORMULA = re.compile(r'(<c r="[A-Z]+(\d+)"[^>]*><f[^>]*>)([^<]*)')
 ONE_CELL_INDEX = re.compile(r"(INDEX\((?:[\w']+!)?(\$?[A-Z]+\$)(\d+):\2)\3,")
-ONE_ROW_INDEX = re.compile(r"INDEX\((?:[\w']+!)?\$[A-Z]+\$(\d+):\$[A-Z]+\$\1,")
+ONE_ROW_INDEX = re.compile(r"INDEX\((?:[\w']+!)?\$[A-Z]+(\$?\d+):\$[A-Z]+\1,")
 
 
 def differences_from_gnumeric(path, folder):
