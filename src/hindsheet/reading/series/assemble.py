@@ -8,7 +8,7 @@ from hindsheet.reading.history import History, TieOut
 from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.series.derived import leave_out_derived
 from hindsheet.reading.series.edges import last_closed, leave_out_unfinished
-from hindsheet.reading.series.gaps import absent_as_zero, sparse_series, stand_ins
+from hindsheet.reading.series.gaps import absent_as_zero, leave_out_stand_ins, sparse_series
 from hindsheet.reading.series.placing import Placing, place_rows
 from hindsheet.reading.series.records import Records
 from hindsheet.reading.tables.layout import describe
@@ -19,12 +19,7 @@ def assemble(source: str, records: Records, options: ReadOptions) -> History:
     layout, ledger, groups = records.layout, records.ledger, records.groups
     placing, sparse = place_rows(records, options), sparse_series(records, options.gaps)
     closed = None if options.through is None else last_closed(str(options.through), layout, placing.calendar)
-    marked = stand_ins(records)
-    ledger.leave_out(
-        marked,
-        "stand-ins for missing values",
-        words.listed([f"{own:g}" for own in np.unique(ledger.values[marked])]),
-    )
+    leave_out_stand_ins(records)
     leave_out_unfinished(records, placing, closed)
     derived = leave_out_derived(records, placing)
     notes = placing.notes + derived.notes
@@ -39,9 +34,8 @@ def assemble(source: str, records: Records, options: ReadOptions) -> History:
     if np.count_nonzero(known) < np.count_nonzero(~np.isnan(ledger.values)):
         notes += _note_repeats(records, placing, values, options)
         if records.percentages.any():
-            left_out["percentages averaged and not summed"] = float(
-                np.nansum(ledger.values) - np.nansum(values)
-            )
+            difference = float(np.nansum(ledger.values) - np.nansum(values))
+            left_out["percentages averaged and not summed"] = difference
     first, count = int(periods[0]), int(periods[-1]) + 1
     values, present = values[:, :count], placing.gather(groups, ledger.kept, bool)[:, :count]
     if empty := [records.names[at] for at in np.flatnonzero(~known.any(axis=1) & present.any(axis=1))]:
@@ -56,12 +50,8 @@ def assemble(source: str, records: Records, options: ReadOptions) -> History:
 
     compared = {name: kept(_forecast(records, placing, own, zero)) for name, own in records.compared.items()}
     every, keys = np.ones(groups.size, bool), zip(layout.keying.keys, groups.labels, strict=False)
-    alike = (
-        layout.alike
-        and derived.summable
-        and len(records.units) <= 1
-        and not records.percentages[series].any()
-    )
+    drivers = {name: kept(_combined(records, placing, own, every)) for name, own in records.drivers.items()}
+    alike = layout.alike and len(records.units) <= 1 and not records.percentages[series].any()
     return History(
         source=source,
         calendar=placing.calendar.shifted(first),
@@ -70,13 +60,11 @@ def assemble(source: str, records: Records, options: ReadOptions) -> History:
         value_name=layout.value_name,
         tie_out=TieOut(ledger.source_total, left_out),
         keys={key.name: labels._replace(codes=labels.codes[series]).tolist() for key, labels in keys},
-        summable=alike and bool(layout.keying.keys),
+        summable=alike and derived.summable and bool(layout.keying.keys),
         compared={name: own for name, own in compared.items() if not np.isnan(own).all()},
         unit=min(records.units) if len(records.units) == 1 else "",
         notes=list(dict.fromkeys(describe(layout) + records.notes + ledger.notes + notes + on_gaps)),
-        drivers={
-            name: kept(_combined(records, placing, own, every)) for name, own in records.drivers.items()
-        },
+        drivers=drivers,
         is_percentage=bool(records.percentages[series].all()),
         subtotals=derived.subtotals(records.names, series),
         absent_is_zero=options.gaps == "zero" or (layout.keying.transactions and not options.gaps),
@@ -124,19 +112,16 @@ def _leave_out_incomplete(records: Records, placing: Placing, sparse: Mask, clos
     if sparse.all():
         return []
     ledger, lengths, spot = records.ledger, placing.lengths(), (records.groups.codes, placing.positions)
-    needed = (
-        lengths * (0.6 if placing.source.frequency == "daily" else 1.0) * (np.arange(placing.count) != closed)
-    )
+    share = 0.6 if placing.source.frequency == "daily" else 1.0
+    needed = np.where(np.arange(placing.count) == closed, 0, share * lengths)
     steady = ~(sparse | records.percentages)[:, np.newaxis]
     for forecast in records.compared.values():
-        forecast[
-            (steady & (placing.gather(records.groups, ~np.isnan(forecast), np.int32) < needed))[spot]
-        ] = np.nan
+        forecasts = placing.gather(records.groups, ~np.isnan(forecast), np.int32)
+        forecast[(steady & (forecasts < needed))[spot]] = np.nan
     counts = placing.gather(records.groups, ~np.isnan(ledger.values), np.int32) * steady
     short = (counts > 0) & (counts < needed)
     detail = words.counted(int(short.sum()), "period")
     ledger.leave_out(short[spot] & (placing.positions >= 0), "periods with gaps inside them", detail)
     partly = int(((counts > 0) & ~short & (counts < lengths)).sum())
-    return [f"Days without a value were skipped in the sums of {words.counted(partly, 'period')}."] * (
-        partly > 0
-    )
+    note = f"Days without a value were skipped in the sums of {words.counted(partly, 'period')}."
+    return [note] if partly else []

@@ -1,4 +1,4 @@
-"""The calendar that the series are built on, and which of its periods are finished."""
+"""The calendar that the series are built on, and the period that each row falls in."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -66,7 +66,7 @@ def place_rows(records: Records, options: ReadOptions) -> Placing:
     days = np.unique(spacing.days[dates_of(layout, np.logical_or.reduce([records.ledger.filled(), *others]))])
     if not len(days):
         raise InputError(f"No dated row has a number in '{layout.values.actual[0].name}'.")
-    if options.gaps is None:
+    if options.gaps != "missing":
         _refuse_stray_year(layout)
     source = spacing.calendar
     if freq and not transactions and _are_whole_periods(spacing, freq):
@@ -80,24 +80,20 @@ def place_rows(records: Records, options: ReadOptions) -> Placing:
     calendar = _summed_to(freq or usual, source, int(days[0]))
     positions, count = calendar.positions(spacing.days), int(calendar.positions(days[-1:])[0]) + 1
     limits.check(count, limits.MAX_PERIODS, "periods from first to last")
-    if records.groups.size * count > limits.MAX_PLACES_PER_ROW * records.ledger.values.size:
-        limits.check(
-            records.groups.size * count,
-            limits.MAX_SPARSE_PLACES,
-            "series times periods, nearly all empty",
-            _COARSER,
-        )
+    if (places := records.groups.size * count) > limits.MAX_PLACES_PER_ROW * records.ledger.values.size:
+        limits.check(places, limits.MAX_SPARSE_PLACES, "series times periods, nearly all empty", _COARSER)
     positions[(positions < 0) | (positions >= count)] = -1
     hint = "" if freq else "; --freq chooses another period"
-    notes = {
-        spacing.note: spacing.note,
-        f"The rows were summed into {calendar.frequency} totals{hint}.": source.frequency
-        != calendar.frequency,
-        "No date falls on a weekend, so a week has five days.": calendar.scheme == "weekdays",
-        "The fiscal year was read as thirteen periods.": calendar.scheme == "fiscal thirteenths",
-    }
-    by_row = narrow(np.append(positions, -1), count)[layout.dates.codes]
-    return Placing(source, calendar, count, by_row, [note for note, applies in notes.items() if applies])
+    notes = [spacing.note] if spacing.note else []
+    if source.frequency != calendar.frequency:
+        notes.append(f"The rows were summed into {calendar.frequency} totals{hint}.")
+    elif calendar.scheme == "weekdays":
+        notes.append("No date falls on a weekend, so a week has five days.")
+    elif calendar.scheme == "fiscal thirteenths":
+        notes.append("The fiscal year was read as thirteen periods.")
+    return Placing(
+        source, calendar, count, narrow(np.append(positions, -1), count)[layout.dates.codes], notes
+    )
 
 
 def dates_of(layout: Layout, rows: Mask) -> Mask:
@@ -122,10 +118,8 @@ def _with_split_weeks_joined(records: Records) -> Spacing:
     spacing, codes = records.layout.dates.spacing, records.layout.dates.codes
     if not spacing.extra_weeks:
         return spacing
-    amounts, days = (
-        np.bincount(codes + 1, np.nansum(np.abs(records.ledger.values), axis=0))[1:],
-        spacing.days.copy(),
-    )
+    amounts = np.bincount(codes + 1, np.nansum(np.abs(records.ledger.values), axis=0))[1:]
+    days = spacing.days.copy()
     for at in spacing.extra_weeks:
         if amounts[at : at + 2].sum() < 1.25 * np.median(amounts[max(0, at - 4) : at + 6]):
             days[: at + 1] += 7

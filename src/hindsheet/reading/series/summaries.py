@@ -20,19 +20,16 @@ def summary_lines(layout: Layout, values: Floats) -> Mask:
     for column in (column.take(rows) for column in layout.labels if len(rows) > 4):
         # A summary is as large as all the rest, which rules out most columns before they are read as text.
         largest, cells = int(np.abs(amounts).argmax()), column.cells[column.codes]
-        if abs(amounts[cells == cells[largest]].sum()) >= abs(amounts.sum()) / 5 or words.TOTAL.within(
-            column.text_at(largest)
-        ):
+        weighty = abs(amounts[cells == cells[largest]].sum()) >= abs(amounts.sum()) / 5
+        if weighty or words.TOTAL.within(column.text_at(largest)):
             lines[rows] = _proved(column.labels, amounts)
             if lines.any():
                 return lines
     for column in layout.labels if not layout.keying.keys else ():
         for row in rows[:1].tolist() + rows[-1:].tolist():
-            if (
-                words.BALANCE.within(text := column.text_at(row))
-                and len(text.split()) <= 3
-                and column.labels.where(text.__eq__).sum() <= 2
-            ):
+            text = column.text_at(row)
+            said = words.BALANCE.within(text) and len(text.split()) <= 3
+            if said and column.labels.where(text.__eq__).sum() <= 2:
                 raise InputError(
                     f"{layout.table.place(row, column)}: '{text}' looks like a balance, not a transaction. "
                     f"Delete the row, or pass --series '{column.name}' to keep it apart."
@@ -54,10 +51,8 @@ def _proved(labels: Labels, amounts: Floats) -> Mask:
         rest = total - sum(sums[at] for at in chosen)
         totals = [rest, 2 * rest] if named.any() else [rest]  # totals by day and one for all make two
         left = [at for at in chosen if not any(isclose(sums[at], own, abs_tol=0.006) for own in totals)]
-        if not rest or (
-            left
-            and not (len(left) == 2 and isclose(np.ptp([sums[at] for at in left]), abs(rest), abs_tol=0.006))
-        ):
+        balances = len(left) == 2 and isclose(abs(sums[left[0]] - sums[left[1]]), abs(rest), abs_tol=0.006)
+        if not rest or (left and not balances):
             continue
         rows = np.asarray(np.logical_or.reduce([found[at] for at in chosen]))
         sizes = np.abs(amounts[~rows])
