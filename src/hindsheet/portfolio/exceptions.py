@@ -9,7 +9,7 @@ from hindsheet.formula.values import Array
 from hindsheet.model.given import STEP
 from hindsheet.portfolio.analysis import Analysis
 
-FROM_BUDGET, FROM_LAST_YEAR, FROM_LAST_CYCLE = 0.03, 0.10, 0.05
+FROM_BUDGET, FROM_LAST_YEAR, FROM_LAST_CYCLE = 0.03, 0.05, 0.05
 """The shares from which a difference is worth a look."""
 FROM_LAST_YEAR_IF_BUDGETED = 0.25
 """A budget has already allowed for ordinary growth."""

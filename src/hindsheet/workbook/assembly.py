@@ -81,7 +81,7 @@ class Report:
             pages.append(effects(book, book.model.explanation))
         if analysis.is_portfolio:
             whole = self.portfolio
-            pages[:0] = [whole.page(), *([whole.plan_sheet.page()] if whole.plan_sheet else [])]
+            pages[:0] = [whole.page(charts), *([whole.plan_sheet.page()] if whole.plan_sheet else [])]
             pages += [portfolio(book, whole.facts), *portfolio_forecasts(book), *data_pages(book)]
         live = book.wiring.adjustments
         pages += [

@@ -52,7 +52,7 @@ class Lines:
         self.levels: list[Column] = []
         """For each series, the line that it is part of, negative if it is taken away."""
         self._selected_is_in: list[Cell] = []
-        self.subtracts = (sums.levels[0] < 0).any(axis=1).tolist()
+        self.subtracts = [bool(codes.min() < 0) for codes in sums.levels[0]]
         if sums.share_dates:
             self.name = work.column(self.frame, "Series", sums.names[: sums.series], "text")
             self._list_levels()
@@ -98,8 +98,8 @@ class Lines:
 
     def holds_selected(self, line: Expr) -> Expr:
         """Whether the line of that number is the selected one, the total, or a sum of the selected series."""
-        total = [self.sums.total_number] * (self.sums.total is not None)
-        return OR(*map(line.eq, [self.selected, *total, *self._selected_is_in]))
+        total = [line.eq(self.sums.total_number)] if self.sums.total else []
+        return OR(*total, *map(line.eq, [self.selected, *self._selected_is_in]))
 
     def are_in_order(self, names: Sequence[Column]) -> Expr:
         """Sums go by position, so every sheet of data must list the series as they were built."""

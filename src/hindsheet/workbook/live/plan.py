@@ -157,6 +157,8 @@ class Plan:
         """The quarters, and the year to date if the year has no figure."""
         if terms.to_date is not None:
             self.others.append(self._term(terms.to_date, self._blocks))
+        self.budgets: Column | None = None
+        """Period by period."""
         self.budget: Column | None = None
         self.budgeted = self.headline
         """The figure for the periods that the budget covers."""
@@ -177,8 +179,12 @@ class Plan:
             self.budget_until = f" to {self._shape.calendar.label(last - 1)}"
             known = "Actual" if last <= self.totals.closed else "Forecast"
             self.budgeted = self._term(Term(known + self.budget_until, term.first, last), self._blocks)
+        self.budgets = figures
         self.budget = self._term(Term(figures.label + self.budget_until, term.first, last), [(0, figures)])
-        size, own = np.nan_to_num(np.abs(self.values(self.budgeted)[: sums.series])), is_budgeted.any(axis=1)
+        size, own = (
+            np.nan_to_num(np.abs(self.values(self.budgeted)[: sums.series])),
+            is_budgeted.sum(axis=1) > 0,
+        )
         whole, covered = (sums.add(each, signed=False)[:, 0] for each in (size, size * own[:, None]))
         self.has_budget = np.concatenate([own, covered >= LEAST_COVERED * whole])
 

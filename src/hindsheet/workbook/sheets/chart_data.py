@@ -22,7 +22,7 @@ _TESTS_OF_HISTORY = 4
 _PALE = "#C5CCD6"
 
 
-def _point(value: Expr) -> Expr:
+def point(value: Expr) -> Expr:
     """A chart draws text as zero, and skips only #N/A."""
     return IF(ISNUMBER(value), value, NA())
 
@@ -38,7 +38,7 @@ class ChartData:
         self.backtest = self._backtest_chart()
         self.errors = self._error_chart()
 
-    def _add(self, heading: str, *parts: tuple[Frame, Expr, int], kind: Kind = "amount") -> list[Column]:
+    def add(self, heading: str, *parts: tuple[Frame, Expr, int], kind: Kind = "amount") -> list[Column]:
         """A sheet column, made of parts that each start some rows down."""
         page, position = self.page, len(self.page.widths)
         page.widths[position] = max(self._book.figure_width, 13)
@@ -78,26 +78,26 @@ class ChartData:
         past, future = Frame(max(2, min(filled or longest, longest))), outlook.frame
         whole = Frame(past.rows + future.rows)
         number = outlook.origin - past.rows + Position(whole)
-        (period,) = self._add("Period", (whole, number, 0), kind="count")
-        labels = self._add("Label", (whole, where(period >= 1, series.label_of(period)), 0), kind="text")
+        (period,) = self.add("Period", (whole, number, 0), kind="count")
+        labels = self.add("Label", (whole, where(period >= 1, series.label_of(period)), 0), kind="text")
 
         def looked_up(column: Column) -> Expr:
-            return IF(period >= 1, _point(INDEX(column.all, period)), NA())
+            return IF(period >= 1, point(INDEX(column.all, period)), NA())
 
-        (actual,) = self._add("Actual", (whole, looked_up(series.actual), 0))
+        (actual,) = self.add("Actual", (whole, looked_up(series.actual), 0))
         latest = INDEX(actual.all, past.rows)
-        forecast = self._add(
-            "Forecast", (Frame(1), latest, past.rows - 1), (future, _point(outlook.forecast), past.rows)
+        forecast = self.add(
+            "Forecast", (Frame(1), latest, past.rows - 1), (future, point(outlook.forecast), past.rows)
         )
         # An area has no gaps, so under the history it runs unseen along the lowest actual.
         floor = self._cell("Lowest actual", MIN(where_known(actual.all, actual.all)), "amount")
-        low = self._add(
+        low = self.add(
             "Low",
             (Frame(past.rows - 1), floor, 0),
             (Frame(1), IFERROR(latest, IFERROR(1 * INDEX(outlook.forecast.all, 1), floor)), past.rows - 1),
             (future, IFERROR(1 * outlook.low, floor), past.rows),
         )
-        width = self._add(
+        width = self.add(
             "High − Low",
             (Frame(1), Constant(0), past.rows - 1),
             (future, IFERROR(outlook.high - outlook.low, 0), past.rows),
@@ -110,13 +110,13 @@ class ChartData:
         ]
         if budget := self._model.landing.budget:
             name = budget_word(self._book).strip("'")
-            points = self._add(name[0].upper() + name[1:], (whole, looked_up(budget.past), 0))
+            points = self.add(name[0].upper() + name[1:], (whole, looked_up(budget.past), 0))
             lines.append(Line(points[0].label, points, INK, "dashed", self._is_drawn(points)))
         figure = IF(
-            period > outlook.origin, _point(INDEX(outlook.forecast.all, period - outlook.origin)), actual
+            period > outlook.origin, point(INDEX(outlook.forecast.all, period - outlook.origin)), actual
         )
         for name, style, is_marked in self._marks(period):
-            points = self._add(name, (whole, IF(is_marked, figure, NA()), 0))
+            points = self.add(name, (whole, IF(is_marked, figure, NA()), 0))
             lines.append(
                 Line(name, points, "negative" if style == "diamonds" else INK, style, self._is_drawn(points))
             )
@@ -149,7 +149,7 @@ class ChartData:
         backtest, selection = self._model.backtest, self._model.selection
 
         def points(name: str, column: Expr) -> list[Column]:
-            return self._add(name, (backtest.frame, _point(column), 0))
+            return self.add(name, (backtest.frame, point(column), 0))
 
         lines = [
             Line(
@@ -182,7 +182,7 @@ class ChartData:
     def _error_chart(self) -> Chart:
         error, backtest = self._model.selection.error, self._model.backtest
         above, below = (
-            self._add(heading, (backtest.frame, IF(ISNUMBER(error), side(error, 0), 0), 0))
+            self.add(heading, (backtest.frame, IF(ISNUMBER(error), side(error, 0), 0), 0))
             for heading, side in (("Error above zero", MAX), ("Error below zero", MIN))
         )
         title = self._cell(

@@ -16,7 +16,7 @@ from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page, Role
 
 NO_TOTAL = "There is no total, as nothing in the source shows that these lines can be added up."
-_HEADER_ROW, _PERCENT_WIDTH = 5, 9.5
+_HEADER_ROW, _PERCENT_WIDTH = 5, 10
 _LIVE = "Overrides and sums are live. The statistical forecasts are a snapshot, as built."
 
 

@@ -108,8 +108,8 @@ class Accuracy:
         columns: Listing = [
             (heading, np.array(list(groups), object), "text"),
             ("Series scored", np.array([each.series for each in carried]), "count"),
-            *_pooled_columns(carried),
             (self._book.labelled("Test volume"), np.array([each.volume for each in carried]), "amount"),
+            *_pooled_columns(carried),
         ]
         if SAFE_CHOICE in self._forecasts:
             safe = [self._facts.pooled(self._forecasts[SAFE_CHOICE], members) for members in groups.values()]

@@ -12,9 +12,11 @@ from hindsheet.portfolio.exceptions import Concern, far_from
 from hindsheet.portfolio.figures import Portfolio
 from hindsheet.workbook.sheets.answer import budget_word
 from hindsheet.workbook.sheets.book import Book
+from hindsheet.workbook.sheets.chart_data import ChartData
 from hindsheet.workbook.sheets.data import text_width
 from hindsheet.workbook.sheets.naming import one_line
 from hindsheet.workbook.sheets.plan import NO_TOTAL, PlanSheet, titled
+from hindsheet.workbook.sheets.plan_chart import plan_chart
 from hindsheet.workbook.sheets.pooled import Accuracy
 from hindsheet.workbook.sheets.portfolio import Listing, listing
 from hindsheet.workbook.sheets.prose import paragraph, rounded
@@ -22,7 +24,7 @@ from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.printing import keep_together
 
-_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS = 16, 5, 20
+_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS, _CHART_ROWS = 16, 5, 20, 13
 _LEAST_COLUMNS, _USUAL_WIDTH, _LEAST_ACROSS, _LONGEST_NAME = 7, 11, 104, 60
 
 
@@ -34,13 +36,17 @@ class PortfolioSummary:
         self.plan_sheet = None if self._plan is None else PlanSheet(book, self._plan)
 
     @cached_property
+    def _main_line(self) -> int | None:
+        """The total or, in a ledger, the bottom line."""
+        sums = self._book.analysis.sums
+        whole = [line for line, each in enumerate(sums.all, sums.series) if not each.key]
+        return max(whole, key=lambda line: (len(sums.parts_of(line)[0]), line), default=None)
+
+    @cached_property
     def headline(self) -> Cell | None:
-        """Of the total or, in a ledger, of the bottom line."""
-        sums, book, plan = self._book.analysis.sums, self._book, self._plan
-        whole = [at for at, each in enumerate(sums.all) if not each.key]
-        if not whole or plan is None or self.plan_sheet is None:
+        sums, book, plan, line = self._book.analysis.sums, self._book, self._plan, self._main_line
+        if line is None or plan is None or self.plan_sheet is None:
             return None
-        line = sums.series + max(whole, key=lambda at: (len(sums.all[at].parts), at))
         name, term = one_line(sums.names[line])[:_LONGEST_NAME], plan.terms.headline
         figure, *compared = self.plan_sheet.cells_of(line)
         assert figure is not None
@@ -68,7 +74,7 @@ class PortfolioSummary:
         words = JOIN(f"{name}: {what} ", book.said("The plan's headline figure", figure), *parts, ".")
         return book.sentence("The plan's headline", IFERROR(words, ""))
 
-    def page(self) -> Page:
+    def page(self, charts: ChartData) -> Page:
         book, sums = self._book, self._book.analysis.sums
         sheet = self.plan_sheet
         widths = [max(22, text_width("", sums.names))]
@@ -81,6 +87,10 @@ class PortfolioSummary:
         )
         book.page(page, titled(book, "Portfolio"), purpose)
         row = 4 if self.plan_sheet is None else self._lines(page, self.plan_sheet, 4)
+        if self._plan is not None and self._main_line is not None:
+            chart = plan_chart(book, self._plan, self._main_line, charts)
+            page.charts.append((chart, page.at(row - 1, 0), _CHART_ROWS, len(widths)))
+            row += _CHART_ROWS
         row = self._exceptions(page, row)
         self.accuracy.lay_out(page, row)
         keep_together(page, row)
@@ -109,7 +119,9 @@ class PortfolioSummary:
                 zip(sheet.cells_of(line), sheet.bands[0].year, strict=True), 1
             ):
                 page.write(row, at, figure, role, column.kind)
-        note = "Plan has every line, by quarter and by " + f"{book.noun}."
+        note = f"Plan has all {len(sums.names):,} lines, {book.noun} by {book.noun}."
+        if len(lines) < len(sums.names):
+            note = f"These are the main lines. {note}"
         if not sums.all and sums.likeness.can_add:
             note = f"{NO_TOTAL} {note}"
         paragraph(page, row + 1, range(len(page.widths)), note, role="note")
@@ -164,7 +176,7 @@ class PortfolioSummary:
         names = [book.history.names[each.series] for each in found] or ["None"]
         columns: Listing = [
             ("Series", np.array(names, object), "text"),
-            (book.labelled("At stake"), np.array([each.at_stake for each in found] or [0]), "amount"),
+            (book.labelled("At stake"), np.array([each.at_stake for each in found] or [np.nan]), "amount"),
             ("Why", np.array([each.why for each in found] or ["No series stands out"], object), "text"),
         ]
         listing(book, page, "Exceptions_Table", columns, row + 2, filtered=False)
