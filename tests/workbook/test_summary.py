@@ -48,7 +48,7 @@ def test_the_shortfall_is_the_headline(budgeted):
         1_200_000,
     ]
     assert re.fullmatch(
-        r"2024 lands at \$1\.32m.*, \$120k under budget and 10% above 2023\.", result.verdict[0]
+        r"2024 lands at \$1\.320m.*, \$120k under budget and 10% above 2023\.", result.verdict[0]
     )
     assert (
         result.verdict[1]
@@ -60,7 +60,7 @@ def test_the_shortfall_is_the_headline(budgeted):
 
 def test_quarters_add_up_to_the_year(budgeted):
     rows = rows_of(budgeted[1])
-    columns = ["Total", "A year earlier", "Budget", "Over (+) or under it"]
+    columns = ["Total", "Year before", "Budget", "Over (+) or under it"]
     at = [rows["Quarters and year"].index(heading) for heading in columns]
     for quarter in range(1, 5):
         assert [rows[f"Q{quarter} 2024"][each] for each in at] == [330_000, 300_000, 360_000, -30_000]
@@ -84,7 +84,7 @@ def test_the_budget_is_picked_by_its_name_and_other_columns_keep_theirs():
 
 def test_a_year_that_has_just_closed_is_reported_under_the_next():
     headline, closed, *_ = run(STEPS[:24], **FLAT).verdict
-    assert re.fullmatch(r"2024 lands at \$1\.20m.*, level with 2023\.", headline)
+    assert re.fullmatch(r"2024 lands at \$1\.200m.*, level with 2023\.", headline)
     assert closed == "2023 closed at $1.20m, 11% above 2022."
 
 
@@ -109,7 +109,7 @@ def test_periods_numbered_in_a_fiscal_year_keep_their_own_year(tmp_path):
     frame = pd.DataFrame({"Period": labels, "Sales": STEPS})
     result = hindsheet.backtest(frame, template=template(tmp_path, "fiscal_year_start = 4"), **FLAT)
     assert Book(built(result, tmp_path / "book.xlsx"))["Year_Prior"] == 1_200_000
-    assert result.verdict[0].startswith("FY2024 lands at $1.32m")
+    assert result.verdict[0].startswith("FY2024 lands at $1.320m")
 
 
 def test_days_lead_with_their_own_total_against_the_same_weekdays_last_year():
@@ -125,13 +125,29 @@ def test_a_year_with_a_missing_actual_is_not_compared(missing):
     values[missing] = NAN
     headline, so_far, *_ = run(values, **FLAT).verdict
     assert ("above 2023" in headline) == (missing < 12)
-    assert ("leaves out 1 month" in headline + so_far) == (missing >= 24)
+    assert headline.startswith("Without 1 month") == ("leaves out 1 month" in so_far) == (missing >= 24)
 
 
 def test_a_history_that_opens_late_in_last_year_is_not_compared():
     result = hindsheet.backtest(frame_of([100] * 700, "daily", start="2022-01-20"), **FLAT)
     assert result.verdict[0].startswith("2023 lands at $36.5k")
     assert "2022" not in result.verdict[0]
+
+
+def test_a_year_that_the_history_joins_late_says_so():
+    result = hindsheet.backtest(frame_of([100] * 8, start="2022-03-01"), **FLAT)
+    assert result.verdict[0].startswith("Counted from Mar 2022, 2022 lands at $1,000")
+
+
+def test_a_year_of_53_weeks_says_so():
+    result = hindsheet.backtest(frame_of([100] * 100, "weekly", start="2023-01-02"), **FLAT)
+    assert result.verdict[0] == "2024 lands at $5,300, 1.9% above 2023 (53 weeks against 52)."
+
+
+def test_a_narrow_range_gets_a_digit_more():
+    figures = re.findall(r"[\d.]+m", run(1e7 + seasonal(47, noise=0.3) * 700, methods="ETS").verdict[0])
+    assert len(set(figures)) == 3
+    assert all(re.fullmatch(r"\d{3}\.\dm", figure) for figure in figures)
 
 
 def test_a_percentage_is_averaged(tmp_path):
@@ -144,8 +160,8 @@ def test_a_percentage_is_averaged(tmp_path):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("Headcount", "averages $110k"), ("Closing balance (USD)", "averages $110k"),
-        ("UnitPrice", "averages $110k"), ("Price variance", "lands at $1.32m"),
+        ("Headcount", "averages $110.0k"), ("Closing balance (USD)", "averages $110.0k"),
+        ("UnitPrice", "averages $110.0k"), ("Price variance", "lands at $1.320m"),
     ],
 )  # fmt: skip
 def test_a_level_is_averaged_too(name, said):
@@ -189,7 +205,7 @@ def test_a_method_that_ignores_a_step_is_said_to():
 def test_judgement_is_given_as_an_amount():
     row = {"From": "2024-08-01", "To": "2024-09-01", "Change": "Percent", "Amount": -10}
     verdict = run(STEPS, overrides=pd.DataFrame([row]), **FLAT).verdict
-    assert verdict[0].startswith("2024 lands at $1.30m")
+    assert verdict[0].startswith("2024 lands at $1.298m")
     assert "overrides in 2 months lower it by $22.0k" in " ".join(verdict)
 
 

@@ -57,7 +57,7 @@ class Term:
         budget: Budget | None,
     ) -> None:
         self._outlook, self._series, self._step = outlook, outlook.series, step
-        self.bounds = bounds
+        self.bounds, self.earlier = bounds, earlier
         series = outlook.series
         self._past = bounds.pick(series.number, series.actual)
         self._ahead = bounds.pick(outlook.period, outlook.forecast)

@@ -1,7 +1,21 @@
 """The answer in a reader's words: where the year lands, and what comes next. They are formulas."""
 
 from hindsheet.formula.expressions import Cell, Constant, Expr, Operand
-from hindsheet.formula.functions import ABS, AND, CASES, IF, INDEX, ISNUMBER, JOIN, MOD, NOT, OR
+from hindsheet.formula.functions import (
+    ABS,
+    AND,
+    CASES,
+    IF,
+    IFERROR,
+    INDEX,
+    INT,
+    ISNUMBER,
+    JOIN,
+    LOG10,
+    MOD,
+    NOT,
+    OR,
+)
 from hindsheet.model.forecast.landing import Range
 from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.forecast.term import Term
@@ -32,16 +46,21 @@ class TermWords:
         """A budget for only some of its periods is mentioned only if the term `leads`."""
         self._leads = leads
         self._book, self._label, self.term = book, label, term
-        self.total = book.said(label, term.total)
-        self.range = self._range(ends) if ends else Constant("")
+        self.total, self.range = (
+            _with_range(book, label, term.total, *ends)
+            if ends
+            else (book.said(label, term.total), Constant(""))
+        )
         self.change = self._part("change", self._change())
         moved = phrase("{} {} {}", self.change, IF(term.change > 0, "above", "below"), earlier)
         is_level = OR(
             ABS(term.change) <= book.series.noise, IF(ISNUMBER(term.growth), ABS(term.growth) < _LEVEL, False)
         )
-        self.on_prior = self._part(
-            "on a year earlier", where_known(term.change, IF(is_level, JOIN("level with ", earlier), moved))
-        )
+        on_prior = IF(is_level, JOIN("level with ", earlier), moved)
+        if book.counts_weeks:
+            now, then = term.bounds.length, term.earlier.length
+            on_prior = JOIN(on_prior, where(now.ne(then), phrase(" ({} weeks against {})", now, then)))
+        self.on_prior = self._part("on a year earlier", where_known(term.change, on_prior))
         self.variance: Expr = Constant("")
         self.on_budget: Expr = Constant("")
         if term.variance:
@@ -63,10 +82,6 @@ class TermWords:
     def _part(self, label: str, words: Expr) -> Cell:
         return self._book.sentence(f"{self._label}: {label}", words)
 
-    def _range(self, ends: Range) -> Cell:
-        low, high = (self._book.said(f"{self._label}: {end}", cell) for end, cell in ends._asdict().items())
-        return self._part("range", in_range(low, high))
-
     def _change(self) -> Expr:
         term = self.term
         size = self._book.said(f"{self._label}: size of the change", term.change, signed=False)
@@ -86,8 +101,14 @@ class TermWords:
         return where(shown, JOIN(IF(ABS(over) > book.series.noise, side, f"level with {word}"), partly))
 
 
-def in_range(low: Expr, high: Expr) -> Expr:
-    return where(low.ne(high), phrase(f"{COVERAGE}% range {{}} to {{}}", low, high))
+def _with_range(book: Book, label: str, figure: Expr, low: Expr, high: Expr) -> tuple[Cell, Cell]:
+    """A figure and its range in words, with a digit more if three would hardly tell them apart."""
+    last_digit = 10 ** (INT(LOG10(ABS(figure))) - 2)
+    is_narrow = IFERROR(AND(high - low > book.series.noise, high - low < 2.5 * last_digit), False)
+    finer = book.word_work.cell(f"{label}: the range is narrow", is_narrow, "flag")
+    ends = [book.said(f"{label}: {name}", end, finer=finer) for name, end in (("low", low), ("high", high))]
+    words = where(ends[0].ne(ends[1]), phrase(f"{COVERAGE}% range {{}} to {{}}", *ends))
+    return book.said(label, figure, finer=finer), book.sentence(f"{label}: range", words)
 
 
 class Answer:
@@ -107,12 +128,10 @@ class Answer:
         self.to_date = TermWords(
             book, "To date", landing.to_date, book.sentence("Compared with", earlier), None
         )
-        self.first = book.said("First forecast", INDEX(self._outlook.forecast.all, 1))
-        low, high = (
-            book.said(f"Its {end.label.lower()}", INDEX(end.all, 1))
-            for end in (self._outlook.low, self._outlook.high)
+        first = (
+            INDEX(column.all, 1) for column in (self._outlook.forecast, self._outlook.low, self._outlook.high)
         )
-        self.first_range = book.sentence("Its range", in_range(low, high))
+        self.first, self.first_range = _with_range(book, "The first period", *first)
 
         self._ahead = book.sentence("The forecast's periods", self._horizon())
         self.headline = book.sentence("Headline", self._headline())
@@ -154,7 +173,19 @@ class Answer:
 
     def _headline(self) -> Expr:
         series = self._book.series
-        lands = phrase(f"{{}} {self._verb('lands at', 'averages')} {{}}.", self.year_name, self.year.in_full)
+        gaps = self._landing.year.gaps
+        partly = CASES(
+            (gaps > 0, phrase("Without {} that no actual covers, ", self._book.periods(gaps))),
+            (self._landing.starts_late, phrase("Counted from {}, ", series.label_of(series.first))),
+            otherwise="",
+        )
+        verb = self._verb("lands at", "averages")
+        lands = phrase(
+            f"{{}}{{}} {verb} {{}}.",
+            self._book.sentence("What it leaves out", partly),
+            self.year_name,
+            self.year.in_full,
+        )
         return CASES(
             (series.count.eq(0), "There are no actuals yet."),
             (

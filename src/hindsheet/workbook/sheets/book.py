@@ -13,6 +13,7 @@ from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.series import Series
 from hindsheet.model.workings import Workings, where_known
 from hindsheet.portfolio.analysis import Analysis
+from hindsheet.reading.words import ACTUAL, THE_VALUE
 from hindsheet.workbook.live.audit import Audit
 from hindsheet.workbook.live.wiring import OWN_FORECAST, Wiring
 from hindsheet.workbook.sheets.naming import Headings, in_words, is_scaled, is_symbol, one_line, with_unit
@@ -53,6 +54,11 @@ class Book:
         self.driver_headings = {name: headings.add(name) for name in self.history.drivers}
 
     @property
+    def counts_weeks(self) -> bool:
+        """Whether a total may hold a week more than the same quarter or year before it."""
+        return self.noun == "week" and not self.series.shape.is_averaged
+
+    @property
     def budget_heading(self) -> str:
         """Of the column that the year is set against."""
         name = budget_among(self.history.compared)
@@ -85,11 +91,10 @@ class Book:
         return page
 
     def titled(self, title: str) -> Expr | str:
-        return (
-            JOIN(f"{title}: ", self.wiring.selected)
-            if self.analysis.is_portfolio
-            else f"{title}: {in_words(self.history.names[0])[:80]}"
-        )
+        if self.analysis.is_portfolio:
+            return JOIN(f"{title}: ", self.wiring.selected)
+        name = in_words(self.history.names[0])
+        return title if ACTUAL.match(name) or THE_VALUE.match(name) else f"{title}: {name[:80]}"
 
     def heading_of(self, contender: Contender) -> str:
         """A compared column may be called anything, even after a method."""
@@ -102,23 +107,26 @@ class Book:
     def labelled(self, label: str, kind: Kind = "amount") -> str:
         return with_unit(label, kind, self.unit)
 
-    def amount(self, figure: Expr, *, signed: bool = False) -> Expr:
+    def amount(self, figure: Expr, *, signed: bool = False, finer: Expr | None = None) -> Expr:
         """A figure in a sentence, with its unit. Without its sign it is read as a difference."""
         whole = self.series.shape.percent_whole
         if whole is not None:
             size = ABS(figure) if whole > 1 else 100 * ABS(figure)
             digits = JOIN(rounded(size, 1), "%" if signed else " points")
         else:
-            digits = (rounded if is_scaled(self.unit) else shortened)(ABS(figure), self.places)
+            size, places = ABS(figure), self.places
+            digits = rounded(size, places) if is_scaled(self.unit) else shortened(size, places, finer)
             if self.unit:
                 digits = JOIN(self.unit, digits) if is_symbol(self.unit) else JOIN(digits, f" {self.unit}")
         return JOIN(IF(figure < 0 - self.series.noise, "-", ""), digits) if signed else digits
 
-    def said(self, label: str, figure: Expr, *, signed: bool = True) -> Cell:
+    def said(self, label: str, figure: Expr, *, signed: bool = True, finer: Expr | None = None) -> Cell:
         """The same in a cell of its own, which is empty if the figure is no number."""
         if not isinstance(figure, Cell):
             figure = self.word_work.cell(label, IFERROR(figure, ""))
-        return self.sentence(f"{label}, in words", where_known(figure, self.amount(figure, signed=signed)))
+        return self.sentence(
+            f"{label}, in words", where_known(figure, self.amount(figure, signed=signed, finer=finer))
+        )
 
     def periods(self, count: Expr) -> Expr:
         return JOIN(FIXED(count, 0), IF(count.eq(1), f" {self.noun}", f" {self.noun}s"))

@@ -7,7 +7,7 @@ from hindsheet.formula.functions import IF, ISNUMBER, JOIN
 from hindsheet.model.forecast.landing import Range
 from hindsheet.model.forecast.spread import COVERAGE
 from hindsheet.model.forecast.term import Term
-from hindsheet.model.workings import NOT_AVAILABLE, where
+from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
 from hindsheet.workbook.sheets.book import LABEL, Book
 from hindsheet.workbook.sheets.of_a_sum import for_a_sum
 from hindsheet.workbook.sheets.prose import in_turn, paragraph
@@ -68,10 +68,13 @@ def _figures(book: Book, term: Term, ends: Range | None) -> Mapping[str, tuple[E
     if not book.series.shape.is_averaged:
         figures["Of which actual"] = (where(term.reported > 0, term.actuals), "amount")
         figures["Of which forecast"] = (where(term.to_come + term.awaited > 0, term.forecast), "amount")
-    figures["A year earlier"] = (term.prior, "amount")
+    figures["Year before"] = (term.prior, "amount")
     figures["Change"] = (term.change, "amount")
     if not book.series.shape.is_percentage:
         figures["Change (%)"] = (term.growth, "percent")
+    if book.counts_weeks:
+        figures["Weeks"] = (term.bounds.length, "count")
+        figures["Weeks before"] = (where_known(term.prior, term.earlier.length), "count")
     if term.variance and book.history.compared:
         figures[book.budget_heading[:24]] = (term.variance.budget, "amount")
         is_whole = term.variance.periods.eq(term.bounds.length)

@@ -48,12 +48,13 @@ def rounded(figure: Expr, places: Expr | int) -> Expr:
     return FIXED(figure + nudge, places)
 
 
-def shortened(size: Expr, places: Expr) -> Expr:
-    """Whole from 1,000 up. From 10,000, three digits and k, m or bn."""
+def shortened(size: Expr, places: Expr, finer: Expr | None = None) -> Expr:
+    """Whole from 1,000 up. From 10,000, three digits and k, m or bn, or four where `finer`."""
 
     def counted_in(power: int, suffix: str) -> Expr:
         units = size / 10**power
-        return JOIN(FIXED(units + 1e-7, (units < 9.995) + (units < 99.95)), suffix)
+        decimals = (units < 9.995) + (units < 99.95)
+        return JOIN(FIXED(units + 1e-7, decimals if finer is None else decimals + finer), suffix)
 
     return CASES(
         (size < 999.95, rounded(size, places)),

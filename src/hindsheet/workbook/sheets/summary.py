@@ -112,7 +112,7 @@ def _signed(figure: Expr, size: Expr) -> Expr:
 
 def _on_prior(book: Book, words: TermWords, earlier: Operand) -> Tile:
     term, was = words.term, book.said("A year earlier", words.term.prior)
-    note = IF(ISNUMBER(term.change), JOIN("Then: ", was), where_known(term.total, "Actuals are missing"))
+    note = IF(ISNUMBER(term.change), JOIN("From ", was), where_known(term.total, "Actuals are missing"))
     return Tile(JOIN("Against ", earlier), _signed(term.change, words.change), note)
 
 

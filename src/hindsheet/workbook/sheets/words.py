@@ -91,13 +91,15 @@ class Words:
 
     def _lead(self) -> Expr:
         selection = self._selection
-        rival = self._part("Rival", selection.name_of(selection.rival))
+        winner, rival = selection.recommended, self._part("Rival", selection.name_of(selection.rival))
         slim = IF(
             selection.rival_ties,
-            phrase("It ties with {}", rival),
-            phrase("Its lead over {} is within noise", rival),
+            phrase("{} ties with {}", winner, rival),
+            phrase("{}'s lead over {} is within noise", winner, rival),
         )
-        real = phrase("Its lead over {} is larger than noise would explain, in this one test.", rival)
+        real = phrase(
+            "{}'s lead over {} is larger than noise would explain, in this one test.", winner, rival
+        )
         return CASES(
             (self._series.count.eq(0), ""),
             (selection.winner.eq(0), "Without a backtest, nothing shows how far to trust the forecast."),
