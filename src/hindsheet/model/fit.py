@@ -21,6 +21,7 @@ class Fit:
         work = Workings("Fit_Data", heading)
         self.workings = [Workings("Fit_Data", f"{heading}: the calendar")] * series.shape.is_fine + [work]
         self.training = training_until(series, self.workings, cut, future)
+        work.subheading = "Bounds"
         self.floor = self._floor(series, work)
         self.ceiling = self._ceiling(series.shape.percent_whole, work)
         self._steps: dict[str, Workings] = {}
@@ -71,5 +72,8 @@ class Fit:
         value = self.bounded(forecast.value) if floored else forecast.value
         shown = IF(future.eq(""), "", IF(runs, value, NOT_AVAILABLE))
         if floored:
-            shown = self._steps[method.name].column(future.frame, "Forecast, within bounds", shown)
+            work = self._steps[method.name]
+            if not any(isinstance(step, Column) and step.frame is future.frame for step in work.steps):
+                work.counter(future.frame, "Step")
+            shown = work.column(future.frame, "Forecast, within bounds", shown)
         return Column(future.frame, method.name, shown)

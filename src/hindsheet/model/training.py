@@ -55,6 +55,7 @@ def training_until(series: Series, workings: list[Workings], cut: Expr, future: 
         memory = window_until(series, workings[0], shape.frequency.memory, cut, latest, ahead)
     lent = series.timeline.shared_for_test if is_test else series.timeline.shared_for_forecast
     effects = Effects(Past(shape, series.known, window, memory, work, workings[0], lent, []))
+    work.subheading = "Where the methods start"
     slope = work.cell("Slope, effects taken out", IFERROR(SLOPE(effects.adjusted.all, window.row.all), 0))
     if shape.has_effects:
         slope = _clear_of_noise(slope, effects.adjusted, window, work)

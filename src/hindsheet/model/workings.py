@@ -20,6 +20,9 @@ class Workings:
         self.topic = topic
         self.heading = heading
         self.steps: list[Source] = []
+        self.subheadings: dict[Source, str] = {}
+        self.subheading = ""
+        """Of the steps that are added next."""
 
     def cell(
         self,
@@ -48,6 +51,7 @@ class Workings:
 
     def _add(self, step: _Added) -> _Added:
         self.steps.append(step)
+        self.subheadings[step] = self.subheading
         return step
 
 

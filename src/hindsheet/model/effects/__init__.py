@@ -123,8 +123,10 @@ class Effects:
     def __init__(self, past: Past) -> None:
         self.records = [effect for effect in EFFECTS if effect.applies(past)]
         for effect in self.records:
+            past.work.subheading = past.memory_work.subheading = effect.name
             past.sizes += effect.measure(past)
         work, window = past.work, past.window
+        work.subheading = "The effects together"
         self.sizes, self.lending = past.sizes, past.lending
         self.season = next((size for size in self.sizes if isinstance(size, Season)), None)
         self.breaks = next((size for size in self.sizes if isinstance(size, Breaks)), None)

@@ -36,13 +36,16 @@ class Outlook:
         self.fit = Fit(series, "Forward fit, on all actuals", self.origin, self.period, methods)
         self.methods = self.fit.columns
         setting = series.inputs.method if series.given.method is None else series.given.method
+        work.subheading = "The choice of methods"
         self.choice = choice = Choice(selection, self.fit, setting, work)
         self.chosen, self.method = choice.main, choice.name
 
         work.column(frame, "Period", self.label, "text")
         plain = work.column(frame, "Methods weighed together", self._shown(choice.forecast))
+        work.subheading = "Bias"
         self.bias = remaining_bias(self.fit.training, selection, choice, plain, work)
         self.adjustment = work.cell("Bias taken off", IF(series.inputs.bias_adjustment.eq(YES), self.bias, 0))
+        work.subheading = "The forecast"
         # A closed period stays at zero.
         declared = series.known.declared
         closed = plain.eq(0) if declared is None else OR(plain.eq(0), declared.is_closed(self.period))
@@ -66,6 +69,7 @@ class Outlook:
             work.column(series.frame, "Period", series.label, "text")
             self.awaited = work.column(series.frame, "Awaited", planned.awaited(series.number, series.last))
 
+        work.subheading = "The range"
         self.spread = Spread(self.fit, selection, choice, self.own, work, range_scale)
         self.deviation = self.spread.deviation
         reach = work.column(frame, "Reach of the range", self.spread.multiple * self.deviation)
@@ -76,6 +80,7 @@ class Outlook:
             Column(frame, label, work.column(frame, label, self._shown(end)))
             for label, end in (("Low", low), ("High", high))
         )
+        work.subheading = "The total"
         self.total = self._horizon_total()
         self.results: list[Source] = [self.period, self.method, self.forecast, self.low, self.high]
         self.results += [self.statistical, self.deviation, self.spread.shared, *self.methods]

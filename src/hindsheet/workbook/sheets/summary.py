@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Expr, Operand
-from hindsheet.formula.functions import IF, INDEX, ISNUMBER, JOIN, OR
+from hindsheet.formula.functions import ABS, IF, INDEX, ISNUMBER, JOIN, OR
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
 from hindsheet.workbook.sheets.answer import Answer, TermWords, budget_word
 from hindsheet.workbook.sheets.book import Book
@@ -106,14 +106,15 @@ def _tiles(book: Book, answer: Answer) -> dict[str, Tile]:
     return {"Total": total, "Budget or next": second, "Last year": prior, "Test": _miss(book)}
 
 
-def _signed(figure: Expr, size: Expr) -> Expr:
-    return where_known(figure, JOIN(IF(figure < 0, "−", "+"), size))
+def _signed(book: Book, figure: Expr, size: Expr) -> Expr:
+    sign = where(ABS(figure) > book.series.noise, IF(figure < 0, "−", "+"))
+    return where_known(figure, JOIN(sign, size))
 
 
 def _on_prior(book: Book, words: TermWords, earlier: Operand) -> Tile:
     term, was = words.term, book.said("A year earlier", words.term.prior)
     note = IF(ISNUMBER(term.change), JOIN("From ", was), where_known(term.total, "Actuals are missing"))
-    return Tile(JOIN("Against ", earlier), _signed(term.change, words.change), note)
+    return Tile(JOIN("Against ", earlier), _signed(book, term.change, words.change), note)
 
 
 def _on_budget(book: Book, words: TermWords) -> Tile:
@@ -123,7 +124,7 @@ def _on_budget(book: Book, words: TermWords) -> Tile:
     note = IF(
         partly, JOIN("In ", book.periods(periods), " only"), JOIN("Planned: ", book.said("Budget", budget))
     )
-    return Tile(f"Against {budget_word(book)}", _signed(over, words.variance), note)
+    return Tile(f"Against {budget_word(book)}", _signed(book, over, words.variance), note)
 
 
 def _miss(book: Book) -> Tile:

@@ -1,6 +1,6 @@
 """The workings sheets: every step that no other sheet shows, in groups under a list of contents."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from hindsheet.formula.expressions import Cell, Column, Frame, Source
 from hindsheet.model.workings import Workings
@@ -16,14 +16,15 @@ _SHEETS = {
     _OTHER: ("Workings", "Every step that no other sheet shows."),
 }
 
-Group = tuple[str, list[Source]]
-"""A heading, and the steps under it."""
+Steps = Mapping[Source, str]
+"""Each with its subheading."""
+Group = tuple[str, Steps]
 
 
 def workings_pages(book: Book, groups: Iterable[Workings], placed: Collection[Source]) -> Iterator[Page]:
     by_sheet: dict[str, list[Group]] = {name: [] for name in _SHEETS}
     for group in groups:
-        if steps := [step for step in group.steps if step not in placed]:
+        if steps := {step: group.subheadings.get(step, "") for step in group.steps if step not in placed}:
             by_sheet[_OTHER if book.is_plain else _sheet_of(group.topic)].append((group.heading, steps))
     return (_page(book, name, members) for name, members in by_sheet.items() if members)
 
@@ -47,12 +48,17 @@ def _page(book: Book, name: str, groups: list[Group]) -> Page:
     return page
 
 
-def _lay_out(book: Book, page: Page, steps: list[Source], row: int) -> int:
+def _lay_out(book: Book, page: Page, steps: Steps, row: int) -> int:
     """Rows of candidates come first, then single figures, then each frame's columns, shortest frame first."""
     cells = sorted((step for step in steps if isinstance(step, Cell)), key=lambda cell: cell.lanes == 1)
     unknown = book.model.backtest.excel_ets.scores.values() if book.model.backtest.excel_ets else ()
+    subheading = ""
     for cell in cells:
         row += 1
+        if steps[cell] != subheading:
+            subheading = steps[cell]
+            page.write(row, 0, subheading, "label")
+            row += 1
         page.write(row, 0, cell.label, "working")
         page.put(cell, row, 1, "working", stored=cell not in unknown)
     frames: dict[Frame, list[Column]] = {}
@@ -60,19 +66,23 @@ def _lay_out(book: Book, page: Page, steps: list[Source], row: int) -> int:
         if isinstance(step, Column):
             frames.setdefault(step.frame, []).append(step)
     for frame in sorted(frames, key=lambda frame: frame.rows):
-        row = _columns(page, frames[frame], row + 2)
+        row = _columns(page, frames[frame], steps, row + 2)
     return row + 2
 
 
-def _columns(page: Page, columns: list[Column], header: int) -> int:
+def _columns(page: Page, columns: list[Column], steps: Steps, header: int) -> int:
+    header += any(steps[column] for column in columns)
     top = (
         header + 1 + max(column.opening.frame.rows if column.opening is not None else 0 for column in columns)
     )
     if top > header + 1:
         page.write(top - 1, 0, "Starting values", "opening")
     page.heights[header] = 42 if any(len(column.label) > 22 for column in columns) else 28
-    position = 0
+    position, subheading = 0, ""
     for column in columns:
+        if steps[column] != subheading:
+            subheading = steps[column]
+            page.write(header - 1, position, subheading, "label")
         for lane in range(column.lanes):
             heading = f"{column.label} {lane + 1}" if column.lanes > 1 else column.label
             page.write(header, position + lane, heading, "header", column.kind)
