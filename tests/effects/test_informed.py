@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support.planted import christmas_weeks, daily, dates_of, events, forecast_of, monthly, noisy
+from support.planted import christmas_weeks, daily, dates_of, events, forecast_of, monthly, noisy, result_of
 
 import hindsheet
 
@@ -141,3 +141,11 @@ def test_no_test_actual_reaches_a_backtest_through_any_effect(frequency):
         pd.testing.assert_frame_equal(
             after.holdout.drop(columns="actual"), before.holdout.drop(columns="actual"), check_exact=True
         )
+
+
+def test_a_promotion_that_skips_the_busy_weekend_is_given_its_true_size():
+    dates = dates_of(328, "daily")
+    promotion = (np.arange(328) // 7 % 3 == 0) * (dates.dayofweek < 5) * 1.0
+    history = noisy(np.where(dates.dayofweek < 5, 1000, 2000) * 1.35**promotion)[:300]
+    evidence = result_of(history, dates, {"Promo": promotion}).evidence
+    assert evidence.set_index("effect")["percent"]["Promo"] == pytest.approx(35, abs=1.5)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import mul
 
-from hindsheet.formula.expressions import Cell, Expr, Frame
+from hindsheet.formula.expressions import Cell, Column, Expr, Frame
 from hindsheet.formula.functions import (
     ABS,
     AND,
@@ -19,6 +19,7 @@ from hindsheet.formula.functions import (
     LN,
     MAX,
     MEDIAN,
+    MIN,
     STDEV,
     SUM,
     SUMIF,
@@ -26,10 +27,10 @@ from hindsheet.formula.functions import (
 from hindsheet.model.effects.calendar import ratio_size
 from hindsheet.model.effects.changes import Changes
 from hindsheet.model.effects.effect import Evidence, Size
-from hindsheet.model.effects.expectation import SlotRatios
+from hindsheet.model.effects.expectation import SMALLEST_RATIO, SlotRatios
 from hindsheet.model.effects.past import Past
 from hindsheet.model.effects.significance import ROUNDING, kept, persistence
-from hindsheet.model.effects.slots import Slots
+from hindsheet.model.effects.slots import Slots, place_in_season
 from hindsheet.model.known import Driver
 from hindsheet.model.workings import Workings, where, where_known
 
@@ -93,41 +94,62 @@ class _Values:
         return Driven(**fields, driver=self.driver, assumed=self.assumed, is_carried=self.is_carried)
 
 
-def measure_driver_of_days(driver: Driver, past: Past) -> tuple[Size, Callable[[Expr], Expr]]:
-    """From the periods in which it was above its mean, against those in which it was not."""
-    expectation, memory, work, name = past.expectation, past.memory, past.memory_work, driver.name
+def _rate_of_days(values: _Values, past: Past) -> Cell:
+    """From the periods in which the driver was above its mean, against those in which it was not.
+
+    Days are compared within each weekday, since a promotion that skips the weekend would seem to do less.
+    """
+    expectation, memory, work, name = past.expectation, past.memory, past.memory_work, values.driver.name
     assert expectation is not None
-    values = _Values(driver, past, expectation.counts.eq(1))
+    weekdays = past.shape.season if past.shape.calendar.frequency == "daily" else 1
     above = values.column > values.mean + ROUNDING * values.spread
-    half = work.column(
-        memory.frame, f"{name}: 1 if low, 2 if high", IF(ISNUMBER(values.column), IF(above, 2, 1), 0), "count"
-    )
+    slot = IF(ISNUMBER(values.column), 2 * place_in_season(memory.row, weekdays) - IF(above, 0, 1), 0)
+    slot = work.column(memory.frame, f"{name}: odd if low, even if high", slot, "count")
+    slots = Slots(slot, work.counter(Frame(2 * weekdays), slot.label), lambda period: period, optional=True)
     expected, scale = expectation.now()
-    slots = Slots(half, work.counter(Frame(2), half.label), lambda period: period, optional=True)
     table = SlotRatios(expectation, slots, expected, scale)
+    mean = IFERROR(SUMIF(slot.all, slots.number, values.column.all) / table.periods, 0)
+    mean = work.column(slots.number.frame, "Mean value", mean, "either")
+    pair = work.counter(Frame(weekdays), "Pair of slots")
 
-    def column(label: str, formula: Expr) -> tuple[Expr, Expr]:
-        cells = work.column(slots.number.frame, label, IFERROR(formula, ""), "either").all
-        return INDEX(cells, 1), INDEX(cells, 2)
+    def both(column: Column) -> tuple[Expr, Expr]:
+        return INDEX(column.all, 2 * pair - 1), INDEX(column.all, 2 * pair)
 
-    low, high = column("Logarithm of the ratio", LN(MAX(table.actual / table.expected, 0.02)))
-    lower, higher = column("Mean value", SUMIF(half.all, slots.number, values.column.all) / table.periods)
-    doubts = column("Variance for each unit of noise", table.periods / table.expected**2)
+    low, high = both(table.expected)
+    weight = IF(MIN(low, high) > 1e-6, low * high / (low + high), 0)
+    weight = work.column(pair.frame, "Weight", weight, "ratio")
+
+    def weighed(label: str, formula: Expr) -> Expr:
+        return SUM(work.column(pair.frame, label, IF(weight > 0, weight * formula, 0), "either").all)
+
+    (sold_low, sold_high), (few, many), (lower, higher) = map(both, (table.actual, table.periods, mean))
+    ratio = weighed("Weighted ratio, high", sold_high / high) / weighed("Weighted ratio, low", sold_low / low)
+    gap = weighed("Weighted gap in the value", higher - lower) / SUM(weight.all)
+    doubt = weighed("Its variance", weight * (few / low**2 + many / high**2)) / SUM(weight.all) ** 2
     swing = work.column(
         memory.frame, "Actual over expected", IFERROR(expectation.actual / expected, ""), "ratio"
     )
-    carried = work.cell(
-        f"{name}: persistence shared with sales", persistence(memory, swing) * values.persistence, "ratio"
+    carried = persistence(memory, swing) * values.persistence
+    carried = work.cell(f"{name}: persistence shared with sales", carried, "ratio")
+    variance = table.noise * doubt * (1 + carried) / (1 - carried)
+    logarithm = LN(MEDIAN(SMALLEST_RATIO, ratio, 1 / SMALLEST_RATIO))
+    logarithm = work.cell(f"{name}: logarithm of high over low", IFERROR(logarithm, 0), "ratio")
+    variance = work.cell(f"{name}: its variance", IFERROR(variance, 0), "ratio")
+    return work.cell(
+        f"{name}: rate", IF(values.varies, IFERROR(kept(logarithm, variance) / gap, 0), 0), "ratio"
     )
-    variance = table.noise * (doubts[0] + doubts[1]) * (1 + carried) / (1 - carried)
-    rate = IF(values.varies, IFERROR(kept(high - low, variance) / (higher - lower), 0), 0)
-    rate = work.cell(f"{name}: rate", rate, "ratio")
+
+
+def measure_driver_of_days(driver: Driver, past: Past) -> tuple[Size, Callable[[Expr], Expr]]:
+    assert past.expectation is not None
+    values = _Values(driver, past, past.expectation.counts.eq(1))
+    rate = _rate_of_days(values, past)
 
     def at(period: Expr) -> Expr:
         return values.ratio(rate, values.used(period))
 
     in_memory = IF(ISNUMBER(values.column), values.ratio(rate, values.column), 1)
-    return values.described(ratio_size(past, name, at, in_memory), rate), at
+    return values.described(ratio_size(past, driver.name, at, in_memory), rate), at
 
 
 def measure_driver_of_months(driver: Driver, past: Past) -> Size:
