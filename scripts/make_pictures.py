@@ -8,8 +8,8 @@ import hindsheet
 from hindsheet.xlsx.libreoffice import convert
 
 ROOT = Path(__file__).parents[1]
-# The printed page, its dots per inch, and how much of its height is kept.
-PICTURES = {"summary": (1, 110, 1070), "kpi": (4, 140, 930)}
+# The sheet, its dots per inch, and how much of the page's height is kept.
+PICTURES = {"summary": ("Summary", 110, 960), "kpi": ("KPI_Calculations", 110, 820)}
 
 
 def main():
@@ -17,8 +17,10 @@ def main():
         workbook = Path(scratch, "sample.xlsx")
         hindsheet.backtest(ROOT / "sample_data/monthly_revenue.csv", unit="$").to_excel(workbook)
         (pdf,) = convert([workbook], Path(scratch), timeout=300, suffix="pdf")
-        for name, (page, resolution, height) in PICTURES.items():
-            options = ["-f", page, "-singlefile", "-r", resolution, "-y", 40, "-H", height]
+        text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, check=True, text=True).stdout
+        for name, (sheet, resolution, height) in PICTURES.items():
+            page = next(at for at, words in enumerate(text.split("\f"), 1) if sheet in words.splitlines())
+            options = ["-f", page, "-singlefile", "-r", resolution, "-y", 30, "-H", height]
             subprocess.run(
                 ["pdftoppm", "-png", *map(str, options), pdf, ROOT / "docs/images" / name], check=True
             )

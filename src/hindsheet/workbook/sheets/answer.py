@@ -27,6 +27,8 @@ from hindsheet.workbook.sheets.prose import phrase, rounded
 
 _LEVEL = 0.05
 """The percentage under which a change reads as none."""
+_LARGEST_PERCENT = 500
+"""Beyond it the base is next to nothing, and the amount says more."""
 
 
 def budget_word(book: Book) -> str:
@@ -46,6 +48,7 @@ class TermWords:
         """A budget for only some of its periods is mentioned only if the term `leads`."""
         self._leads = leads
         self._book, self._label, self.term = book, label, term
+        self.range: Expr
         self.total, self.range = (
             _with_range(book, label, term.total, *ends)
             if ends
@@ -88,7 +91,11 @@ class TermWords:
         if self._book.series.shape.is_percentage:
             return size
         percent = ABS(term.growth)
-        return IF(ISNUMBER(term.growth), JOIN(rounded(percent, IF(percent < 9.95, 1, 0)), "%"), size)
+        return IF(
+            IFERROR(percent < _LARGEST_PERCENT, False),
+            JOIN(rounded(percent, IF(percent < 9.95, 1, 0)), "%"),
+            size,
+        )
 
     def _on_budget(self) -> Expr:
         assert self.term.variance
@@ -229,7 +236,7 @@ class Answer:
             where(self.first_range.ne(""), phrase(" ({})", self.first_range)),
         )
         if horizon == 1:
-            return where(self._has_forecast, IF(self.lands, self._ahead, first))
+            return where(self._has_forecast, IF(self.lands, self._ahead, "No later period is forecast."))
         is_the_year = AND(self._landing.has_closed, year.to_come.eq(horizon))
         rest = where(AND(self.lands, NOT(is_the_year)), self._ahead)
         if book.series.shape.periods_per_year == 1:

@@ -76,10 +76,10 @@ class Book:
         self.word_work = Workings("Workings", "Parts of sentences")
         self.places = self.word_work.cell("Decimals of an amount", decimals_for(self.series.size), "count")
 
-    def width_for(self, periods: int) -> float:
+    def width_for(self, periods: int) -> int:
         """Of a column that holds the sum of so many periods. A comma takes half the room of a digit."""
         text = f"{periods * self._largest:,.{self.decimals or 0}f}"
-        return max(8, len(text) - text.count(",") / 2 + 2)
+        return max(8, len(text) - text.count(",") // 2 + 2)
 
     def page(self, page: Page, title: Expr | str, purpose: Expr | str) -> Page:
         """Heads a sheet with its title, what it is for, and the master check."""

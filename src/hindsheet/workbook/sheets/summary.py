@@ -131,7 +131,7 @@ def _miss(book: Book) -> Tile:
     selection = book.model.selection
     score = selection.rated_score
     return Tile(
-        "Average miss in the test",
+        "Best miss in the test",
         where_known(score, JOIN(rounded(score, 1), "%")),
         where(
             selection.has_winner, JOIN(selection.recommended, where_known(score, JOIN(": ", selection.band)))
