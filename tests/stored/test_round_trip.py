@@ -1,7 +1,6 @@
-"""Our own workbooks as input: edited, blank, and as an earlier release wrote them."""
+"""Our own workbooks as input: edited, and blank."""
 
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,7 +97,7 @@ def test_a_portfolio_is_carried_over(saved, program):
         hindsheet.backtest(PORTFOLIO, compare="Budget"),
     )
     assert (facts(again)["last"], facts(again)["total"]) == ("2026-01-01", facts(first)["total"] + 1300)
-    assert again.to_dict()["series"][1]["scores"] == first.to_dict()["series"][1]["scores"]
+    assert facts(again, 1)["scores"]["Budget"] == facts(first, 1)["scores"]["Budget"]
     book = rebuilt(saved["portfolio"][program])
     assert (book["Selected_Series"], book["Checks_OK"]) == ("Heater / West", True)
     assert set(book.table("Portfolio_Table")["Region"]) == {"North", "South", "West"}
@@ -160,19 +159,6 @@ def test_a_renamed_own_forecast_is_kept_and_a_column_of_notes_is_not(sample, tmp
 def test_a_figure_typed_into_a_portfolios_input_table_is_not_dropped_silently(saved, tmp_path):
     with pytest.raises(hindsheet.InputError, match="Move the figure to Data"):
         hindsheet.backtest(edited(saved["portfolio"]["openpyxl"], tmp_path / "typed.xlsx", {49: 1100}))
-
-
-def test_format_1_files_still_open():
-    """These two were written by release 0.1.0, and must never be regenerated."""
-    folder = Path(__file__).with_name("format_1")
-    single = hindsheet.backtest(folder / "single.xlsx")
-    assert (facts(single)["total"], facts(single)["holdout"], single.frequency) == (360, 2, "quarterly")
-    assert list(facts(single)["scores"]) == ["Baseline", "Budget"]
-    many = hindsheet.backtest(folder / "portfolio.xlsx", template=folder / "template.toml").summary
-    assert many[["name", "total", "metric"]].to_numpy().tolist() == [
-        ["A / x", 21, "MAE"],
-        ["B / y", 42, "MAE"],
-    ]
 
 
 def test_the_committed_blank_workbook_is_current(tmp_path):

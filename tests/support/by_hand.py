@@ -43,6 +43,10 @@ def column_inserted(address):
     return f"{_cells(address)}.Columns.insertByIndex(0, 1)"
 
 
+def sheet_added(name):
+    return f"book.Sheets.insertNewByName({_text(name)}, book.Sheets.Count)"
+
+
 def by_hand(jobs, folder):
     """{key: (path, edits)} to {key: path of the edited, recalculated and saved copy}, in one run."""
     saved = {key: folder / f"by-hand-{at}-{path.name}" for at, (key, (path, _)) in enumerate(jobs.items())}

@@ -21,8 +21,8 @@ from hindsheet.xlsx.saved import SavedSheet
 
 NUMBER_MARK, TEXT_MARK, FORMULA_MARK = 0x4000, 0x8000, 0xC000
 _HASH_BITS = 0x3FFF
-_NOT_AN_OPERATOR = bytes(set(range(256)) - set(b"+-*/^&<>=("))
-_SPELLED_EITHER_WAY = re.compile(r"E[-+](?=\d)|\(\)|'[^'\"]*'!")
+_NOT_AN_OPERATOR = bytes(set(range(256)) - set(b"\x01+-*/^&<>=("))
+_QUOTED_SHEET = re.compile(r"'[^'\"\x01]*'!")
 _DAY_ZERO = datetime(1899, 12, 30)
 
 
@@ -46,7 +46,7 @@ def marks_of_page(page: Page, places: Mapping[Source, Place], unmarked: Collecti
         if source.formula is None:
             block[:] = _data_marks(source.data)
         else:
-            block[:] = _formula_mark(entry.template(places))
+            block[:] = _formula_marks([entry.template(places)])[0]
     for table in page.tables:
         row, first = table.place.row, table.place.column
         marks[row, first : first + len(table.headings)] = list(map(_text_mark, table.headings))
@@ -60,8 +60,10 @@ def marks_of_sheet(sheet: SavedSheet, skipped: Sequence[Area] = ()) -> Array:
     for area in skipped:
         cells[area.row : area.row + area.rows, area.column : area.column + area.columns] = None
     marks = np.zeros(cells.shape, np.uint16)
-    for position, formula in sheet.formulas.items():
-        cells[position], marks[position] = None, _formula_mark(formula.text)
+    if sheet.formulas:
+        positions = tuple(np.array(list(sheet.formulas)).T)
+        cells[positions] = None
+        marks[positions] = _formula_marks([formula.text for formula in sheet.formulas.values()])
     filled = np.not_equal(cells, None)  # type: ignore[call-overload]
     values = cells[filled]
     numeric = np.fromiter((type(value) is float for value in values), bool, len(values))
@@ -110,9 +112,11 @@ def _other_mark(value: Any) -> int:
     return _text_mark(as_text(value) if isinstance(value, bool) else repr(value))
 
 
-def _formula_mark(text: str) -> int:
-    """From its operators alone, since each program spells references, functions and numbers its own way."""
-    if text in ("TRUE", "FALSE"):
-        return _text_mark(text)
-    operators = _SPELLED_EITHER_WAY.sub("", text).encode().translate(None, _NOT_AN_OPERATOR)
-    return crc32(operators) & _HASH_BITS | FORMULA_MARK
+def _formula_marks(texts: Sequence[str]) -> list[int]:
+    """From their operators alone, since each program spells references, functions and numbers its own way."""
+    joined = "\x01".join(texts).replace("()", "").replace("E-", "").replace("E+", "")
+    operators = (_QUOTED_SHEET.sub("", joined) if "'!" in joined else joined).encode()
+    return [
+        _text_mark(text) if text in ("TRUE", "FALSE") else crc32(each) & _HASH_BITS | FORMULA_MARK
+        for text, each in zip(texts, operators.translate(None, _NOT_AN_OPERATOR).split(b"\x01"), strict=True)
+    ]

@@ -116,7 +116,7 @@ class OwnWork:
                 and value != "=="
             }
             own.rules.append((cells, options, look, formulas))
-        content = self.book.package.archive.read(self.book.package.sheets[name])
+        content = self.book.package.content(name)
         own.lost["conditional format"] += content.count(b'<x14:cfRule type="') - content.count(
             b'<x14:cfRule type="dataBar'
         )

@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
@@ -11,9 +11,9 @@ from zipfile import ZipFile
 WORKBOOK_PART = "xl/workbook.xml"
 _CORNER = r"\$?([A-Z]{1,3})\$?(\d{1,7})"
 _AREA = re.compile(rf"(?:'((?:[^']|'')+)'!|([^'!]+)!)?{_CORNER}(?::{_CORNER})?")
-_FORMULA = re.compile(rb"<f\b([^>]*?)(?:/>|>([^<]*)</f>)(\s*<v>[^<])?")
-_FILLED_CELL = re.compile(rb"<c [^>]*[^/]>(?!</c>)")
-_CELL_ADDRESS = re.compile(rb' r="([A-Z]+)(\d+)"')
+_FORMULA_CELL = re.compile(rb"<c( [^>]*+)>\s*<f\b([^>]*?)(?:/>|>([^<]*+)</f>)(\s*<v>[^<])?")
+_FILLED_CELL = re.compile(rb"<c( [^>]*[^/])>(?!</c>)")
+_CELL_ADDRESS = re.compile(r' r="([A-Z]+)(\d+)"')
 _SHARED, _STYLE = re.compile(rb'si="(\d+)"'), re.compile(rb' s="(\d+)"')
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 _BUILT_IN_FORMATS = {"1": "0", "2": "0.00"}
@@ -32,8 +32,18 @@ class Area(NamedTuple):
 class SavedFormula(NamedTuple):
     text: str
     """Without its = sign. Cells that share a formula all give the first one's text."""
-    has_result: bool
-    style: int
+    tag: bytes
+    """The attributes of its cell."""
+    stored: bytes
+    """The start of its stored value."""
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.stored) or b't="str"' in self.tag
+
+    @property
+    def style(self) -> int:
+        return _style(self.tag)
 
 
 @cache
@@ -52,11 +62,13 @@ def area_of(reference: str, sheet: str = "") -> Area | None:
     return Area(plain or (quoted or "").replace("''", "'") or sheet, row, column, rows, columns)
 
 
-def _place_and_style(tag: bytes) -> tuple[tuple[int, int], int] | None:
-    address, style = _CELL_ADDRESS.search(tag), _STYLE.search(tag)
-    if address is None:
-        return None
-    return (int(address[2]) - 1, column_number(address[1].decode())), int(style[1]) if style else 0
+def _positions(tags: Sequence[bytes]) -> list[tuple[int, int]]:
+    found = _CELL_ADDRESS.findall(b"".join(tags).decode())
+    return [(int(row) - 1, column_number(letters)) for letters, row in found]
+
+
+def _style(tag: bytes) -> int:
+    return int(found[1]) if (found := _STYLE.search(tag)) else 0
 
 
 class Package:
@@ -68,6 +80,7 @@ class Package:
         for sheet in root.iterfind("{*}sheets/{*}sheet"):
             link = next(value for key, value in sheet.items() if key.endswith("}id"))
             self.sheets[sheet.attrib["name"]] = links[link][1]
+        self.content = lru_cache(maxsize=1)(lambda sheet: archive.read(self.sheets[sheet]))
         self.names = {
             name.attrib["name"]: name.text or ""
             for name in root.iterfind("{*}definedNames/{*}definedName")
@@ -86,19 +99,25 @@ class Package:
 
     def formulas(self, sheet: str) -> dict[tuple[int, int], SavedFormula]:
         """By row and column. A search, because parsing a large sheet of values would take seconds."""
-        content, shared, found = self.archive.read(self.sheets[sheet]), dict[bytes, str](), {}
-        for match in _FORMULA.finditer(content):
-            tag = content[content.rfind(b"<c ", 0, match.start()) : match.start()]
-            if (cell := _place_and_style(tag)) is None:
-                continue
-            text = (match[2] or b"").decode()
-            if "&" in text:
-                for entity, character in _ENTITIES.items():
-                    text = text.replace(entity, character)
-            if group := _SHARED.search(match[1]):
-                text = shared.setdefault(group[1], text)
-            found[cell[0]] = SavedFormula(text, bool(match[3]) or b't="str"' in tag, cell[1])
-        return found
+        content = self.content(sheet)
+        if (first := content.find(b"<f", content.find(b"<sheetData"))) < 0:
+            return {}
+        start, end = (
+            content.rfind(b"<c ", 0, first),
+            content.find(b"</c>", content.rfind(b"<f", 0, content.rfind(b"</sheetData"))),
+        )
+        found = _FORMULA_CELL.findall(content, max(start, 0), max(end, 0))
+        if not found:
+            return {}
+        tags, kinds, packed, results = zip(*found, strict=True)
+        joined = b"\0".join(packed).decode()
+        for entity, character in _ENTITIES.items():
+            joined = joined.replace(entity, character)
+        texts, shared = joined.split("\0"), dict[bytes, str]()
+        for at, kind in enumerate(kinds):
+            if kind and (group := _SHARED.search(kind)):
+                texts[at] = shared.setdefault(group[1], texts[at])
+        return dict(zip(_positions(tags), map(SavedFormula, texts, tags, results), strict=True))
 
     @cached_property
     def number_formats(self) -> list[str]:
@@ -123,12 +142,11 @@ class Package:
 
     def styles_of_filled(self, sheet: str) -> Iterator[tuple[tuple[int, int], int]]:
         """The row and column of each cell that holds anything, with its style."""
-        for tag in _FILLED_CELL.findall(self.archive.read(self.sheets[sheet])):
-            if found := _place_and_style(tag):
-                yield found
+        tags = _FILLED_CELL.findall(self.content(sheet))
+        return zip(_positions(tags), map(_style, tags), strict=True)
 
     def mentions(self, sheet: str, name: str) -> bool:
-        return name.encode() in self.archive.read(self.sheets[sheet])
+        return name.encode() in self.content(sheet)
 
     def comments(self, sheet: str) -> Iterator[tuple[str, str]]:
         """Each one's cell and words."""
@@ -143,7 +161,7 @@ class Package:
         for drawing in map(self._xml, self._linked(part, "drawing")):
             for tag, word in (("graphicFrame", "chart"), ("pic", "picture"), ("sp", "shape")):
                 found += [word] * len(drawing.findall(f".//{{*}}{tag}"))
-        return found + ["sparkline"] * self.archive.read(part).count(b":sparkline><xm:f>")
+        return found + ["sparkline"] * self.content(sheet).count(b":sparkline><xm:f>")
 
     def _xml(self, part: str) -> Element:
         return fromstring(self.archive.read(part))

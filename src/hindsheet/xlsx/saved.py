@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from io import BytesIO
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
@@ -56,14 +57,14 @@ class WrittenTable(NamedTuple):
 class SavedSheet:
     def __init__(self, name: str, rows: list[list[Any]], formulas: dict[tuple[int, int], SavedFormula]):
         self.name, self.rows, self.formulas = name, rows, formulas
-        height = max([len(rows), *(row + 1 for row, _ in formulas)])
-        self.width = max([*map(len, rows[:1]), 0, *(column + 1 for _, column in formulas)])
+        height = max(len(rows), max(formulas, default=(-1, 0))[0] + 1)
+        self.width = max([*map(len, rows[:1]), max(map(itemgetter(1), formulas), default=-1) + 1])
         rows += [[] for _ in range(height - len(rows))]
         for row in rows:
-            row += [None] * (self.width - len(row))
-        for (down, across), formula in list(formulas.items()):
-            if formula.text in _LOGICALS:
-                rows[down][across] = _LOGICALS[formulas.pop((down, across)).text]
+            if len(row) < self.width:
+                row += [None] * (self.width - len(row))
+        for down, across in [position for position, formula in formulas.items() if formula.text in _LOGICALS]:
+            rows[down][across] = _LOGICALS[formulas.pop((down, across)).text]
 
     def cell(self, row: int, column: int) -> SavedCell:
         value = self.rows[row][column] if 0 <= row < len(self.rows) and 0 <= column < self.width else None

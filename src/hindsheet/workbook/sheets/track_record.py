@@ -45,8 +45,8 @@ _HEADINGS = (
 class TrackRecordSheet:
     def __init__(self, book: Book, now: Cycle) -> None:
         self._book, history = book, book.history
-        self._record = record = track_record(history, book.memory.archive)
-        self._known = np.isfinite(record.actual)
+        self._record = record = track_record(history, book.memory.archive).scored()
+        self._all = np.ones(len(record.actual), bool)
         # The latest year that was known when the forecast was made. Days go back whole weeks.
         year = book.analysis.shape.periods_per_year
         year = history.calendar.season * 52 if history.calendar.frequency == "daily" else year
@@ -64,33 +64,28 @@ class TrackRecordSheet:
         self.sentence = self._headline()
         """The sheet's finding, for the terminal too."""
         self._waterfall(now)
-        if self._known.any():
+        if self._all.any():
             self._by_lag()
             if book.analysis.is_portfolio:
                 self._by_series()
 
     def _scores(self, chosen: Array) -> Scores:
-        record, chosen = self._record, chosen & self._known
-
-        def error(forecast: Array, rows: Array = chosen) -> float:
-            return (
-                float(score("WAPE", forecast[rows][None], record.actual[rows][None])[0])
-                if rows.any()
-                else np.nan
-            )
-
-        volume = np.abs(record.actual[chosen]).sum()
-        bias = 100 * (record.forecast - record.actual)[chosen].sum() / volume if volume else np.nan
-        final, statistical = error(record.forecast), error(record.statistical)
-        with_history = chosen & np.isfinite(self._last_year)
-        last_year = error(self._last_year, with_history)
-        over_last_year = last_year - error(record.forecast, with_history)
-        return Scores(
-            int(chosen.sum()), final, bias, statistical, statistical - final, last_year, over_last_year
+        record, rows = self._record, np.flatnonzero(chosen)
+        actual, forecast, last_year = record.actual[rows], record.forecast[rows], self._last_year[rows]
+        if not (volume := np.abs(actual).sum()):
+            return Scores(len(rows), *[np.nan] * 6)
+        # The last two are scored only where there is a last year.
+        with_history = np.where(np.isnan(last_year), np.nan, actual)
+        final, statistical, naive, beside_it = score(
+            "WAPE",
+            np.stack([forecast, record.statistical[rows], last_year, forecast]),
+            np.stack([actual, actual, with_history, with_history]),
         )
+        bias = 100 * (forecast - actual).sum() / volume
+        return Scores(len(rows), final, bias, statistical, statistical - final, naive, naive - beside_it)
 
     def _headline(self) -> str:
-        record, scores = self._record, self._scores(self._known)
+        record, scores = self._record, self._scores(self._all)
         if not np.isfinite(scores.error):
             words = "No past forecast can be scored yet, as their actuals are still to come or are all zero."
             self._sections.headline(words, "")
@@ -99,12 +94,12 @@ class TrackRecordSheet:
         headline = (
             f"Past forecasts were off by {scores.error:.1f}%{lean if abs(scores.bias) >= 0.05 else ''}."
         )
-        cycles = counted(len(np.unique(record.made[self._known])), "cycle")
+        cycles = counted(len(np.unique(record.made)), "cycle")
         each = ", series by series" * self._book.analysis.is_portfolio
         details = [f"That is over {counted(scores.forecasts, 'forecast')} from {cycles}{each}."]
         if np.isfinite(scores.last_year):
             details.append(f"Repeating last year would have been off by {scores.last_year:.1f}%.")
-        judged = self._known & differs(record.statistical, record.forecast)
+        judged = differs(record.statistical, record.forecast)
         if judged.any():
             gain = (np.abs(record.statistical - record.actual) - np.abs(record.forecast - record.actual))[
                 judged
@@ -143,7 +138,7 @@ class TrackRecordSheet:
 
     def _by_lag(self) -> None:
         lag = self._record.lag
-        longest = int(lag[self._known].max())
+        longest = int(lag.max())
         step = -(-longest // _MOST_LAGS)
         rows = {
             f"{at}" if step == 1 else f"{at} to {at + step - 1}": self._scores(
@@ -156,7 +151,7 @@ class TrackRecordSheet:
         self._table(
             "Track_Lag_Table",
             f"{self._book.noun.title()}s ahead",
-            rows | {"All": self._scores(self._known)},
+            rows | {"All": self._scores(self._all)},
             [-1],
         )
         self._sections.say(
@@ -166,9 +161,7 @@ class TrackRecordSheet:
 
     def _by_series(self) -> None:
         record, names = self._record, self._book.history.names
-        errors = np.bincount(
-            record.series, np.nan_to_num(np.abs(record.forecast - record.actual)), len(names)
-        )
+        errors = np.bincount(record.series, np.abs(record.forecast - record.actual), len(names))
         largest = [at for at in np.argsort(-errors, kind="stable")[:_MOST_SERIES] if errors[at]]
         if largest:
             self._sections.heading("The series with the largest errors")

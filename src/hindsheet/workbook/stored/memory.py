@@ -125,14 +125,21 @@ class Cycle:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        made, *panels = data.values()
-        statistical, forecast, actuals = (panel and Panel(**panel) for panel in panels)
-        return cls(made, statistical, forecast, actuals)
+        statistical, overridden = Panel(**data["statistical"]), data["overridden"]
+        forecast = replace(statistical, values=np.where(np.isnan(overridden), statistical.values, overridden))
+        return cls(data["made"], statistical, forecast, data["actuals"] and Panel(**data["actuals"]))
 
     def to_data(self, calendar: Calendar) -> dict[str, Any]:
-        actuals = self.actuals and vars(self.actuals.latest(calendar, MOST_KEPT_ACTUALS))
-        panels = {"statistical": vars(self.statistical), "forecast": vars(self.forecast), "actuals": actuals}
-        return {"made": self.made} | panels
+        """A final forecast is kept only where it is not the statistical one."""
+        statistical = self.statistical
+        start = calendar.shifted(statistical.start(calendar))
+        final = self.forecast.on(statistical.names, start, statistical.values.shape[1])
+        return {
+            "made": self.made,
+            "statistical": vars(statistical),
+            "overridden": np.where(final == statistical.values, np.nan, final),
+            "actuals": self.actuals and vars(self.actuals.latest(calendar, MOST_KEPT_ACTUALS)),
+        }
 
     def period(self, calendar: Calendar) -> int:
         return int(calendar.positions(np.array([self.made]))[0])

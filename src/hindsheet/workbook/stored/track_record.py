@@ -25,6 +25,10 @@ class TrackRecord:
     def lag(self) -> Array:
         return np.asarray(self.period - self.made)
 
+    def scored(self) -> "TrackRecord":
+        known = np.isfinite(self.actual)
+        return TrackRecord(*(column[known] for column in vars(self).values()))
+
 
 def track_record(history: History, archive: list[Cycle]) -> TrackRecord:
     """Of the series that the workbook still holds."""

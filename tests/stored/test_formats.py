@@ -1,0 +1,66 @@
+"""Files that earlier releases wrote open whole. They must never be regenerated."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from openpyxl.comments import Comment
+from support.books import Book, edited, typing
+from support.histories import facts
+
+import hindsheet
+from hindsheet.xlsx.saved import SavedBook
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+
+
+def test_format_1_files_still_open():
+    single = hindsheet.backtest(FORMAT_1 / "single.xlsx")
+    assert (facts(single)["total"], facts(single)["holdout"], single.frequency) == (360, 2, "quarterly")
+    assert list(facts(single)["scores"]) == ["Baseline", "Budget"]
+    many = hindsheet.backtest(FORMAT_1 / "portfolio.xlsx", template=FORMAT_1 / "template.toml")
+    assert many.summary[["name", "total", "metric"]].to_numpy().tolist() == [
+        ["A / x", 21, "MAE"],
+        ["B / y", 42, "MAE"],
+    ]
+    assert single.notes[1:] == many.notes[1:] == []
+
+
+@pytest.mark.parametrize("name", ["single", "portfolio"])
+def test_a_format_1_workbook_keeps_its_settings_its_source_and_its_last_forecast(name, tmp_path):
+    path = shutil.copy(FORMAT_1 / f"{name}.xlsx", tmp_path)
+    old, now = Book(path), hindsheet.backtest(path)
+    export = (
+        now.forecast.groupby("series")
+        .head(1)
+        .rename(columns={"forecast": "Value"})[["date", "series", "Value"]]
+    )
+    record = hindsheet.update(path, export).track_record
+    new, table = Book(path), "Forecast_Table" if name == "single" else "Portfolio_Forecast_Table"
+    assert list(record["forecast"]) == old.table(table)["Forecast"]
+    assert (new["Format_Version"], new["Forecast_Method"], new["Checks_OK"]) == (2, "Recommended", True)
+    for setting in ("Test_Periods", "Selection_Metric", "Floor_At_Zero", "Fiscal_Year_Start", "Band_Good"):
+        assert new[setting] == old[setting]
+    source = next(row[1] for row in old.workbook["About"].values if row[0] == "File")
+    assert source in new.text("About")
+
+
+def test_what_was_added_to_a_format_1_workbook_is_carried_or_named(tmp_path):
+    def change(book):
+        typing("Forecast_Input", M8="ask sales")(book)
+        typing("Forecast", C6=99)(book)
+        book.workbook["Summary"]["A1"].comment = Comment("Draft", "Analyst")
+        for sheet in ("Adjustments", "Data"):
+            book.workbook.create_sheet(sheet)["A1"] = "=Year_Landing"
+
+    path = edited(FORMAT_1 / "single.xlsx", tmp_path / "old.xlsx", {9: 90}, change)
+    result = hindsheet.update(path)
+    for words in (
+        "Forecast_Input!M8 'ask sales'",
+        "Forecast!C6 '99'",
+        "Summary!A1 'Draft'",
+        "Adjustments_own",
+    ):
+        assert words in " ".join(result.notes)
+    assert SavedBook(path).sheets[-2:] == ["Adjustments_own", "Data"]
+    assert list(result.track_record.dropna()[["forecast", "actual"]].itertuples(index=False)) == [(80, 90)]
