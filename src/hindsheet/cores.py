@@ -5,8 +5,9 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Generator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar, cast
 
 MOST_WORKERS = 4
 _Job = TypeVar("_Job")
@@ -50,6 +51,40 @@ def in_parallel(
         raise MemoryError("The system stopped a worker, as it does when memory runs out.") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def in_background(work: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
+    """Starts `work` on another core if it can, and gives a function that waits for its result."""
+    if workers() < 2 or not _can_fork():
+        yield work
+        return
+    from multiprocessing import get_context
+
+    context = get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def run() -> None:
+        _become_worker(lambda _: None)
+        with suppress(Exception):
+            sender.send(work())
+
+    def result() -> _Result:
+        try:
+            return cast(_Result, receiver.recv())
+        except EOFError:
+            return work()  # It failed there, and fails here where its error can be seen.
+
+    worker = context.Process(target=run)
+    with warnings.catch_warnings(), sender:
+        warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
+        worker.start()
+    try:
+        yield result
+    finally:
+        worker.kill()
+        worker.join()
+        receiver.close()
 
 
 def _can_fork() -> bool:

@@ -72,8 +72,9 @@ def test_a_mangled_workbook_is_read_or_refused(request, which, tmp_path):
             for name, text in mangled(parts, random.Random(seed)).items():
                 archive.writestr(name, text)
         with suppress(InputError):
-            history = read_back(tmp_path / "mangled.xlsx").history
-            assert history.values.shape[0] == len(set(history.names)) > 0, seed
+            stored = read_back(tmp_path / "mangled.xlsx")
+            assert stored.history.values.shape[0] == len(set(stored.history.names)) > 0, seed
+            assert all(note.endswith(".") for note in stored.left_behind()), seed
 
 
 def test_any_change_to_the_packed_record_is_noticed():

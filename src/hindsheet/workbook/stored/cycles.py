@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hindsheet import templates
+from hindsheet.cores import in_background
 from hindsheet.errors import InputError
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress
@@ -36,10 +37,11 @@ def rebuilt(
 ) -> tuple[Analysis, Memory]:
     stored = read_back(path)
     refuse_reading_flags(options, stored)
-    analysis = stored.analysis(
-        stored.history, templates.combine(stored.settings, *layers), progress, requests
-    )
-    return analysis, _moved_on(stored, stored.history, stored.history, progress)
+    with in_background(stored.left_behind) as left_behind:
+        settings = templates.combine(stored.settings, *layers)
+        analysis = stored.analysis(stored.history, settings, progress, requests)
+        memory = _moved_on(stored, stored.history, stored.history, progress)
+        return analysis, replace(memory, left_behind=left_behind())
 
 
 def updated(
@@ -50,10 +52,12 @@ def updated(
     if isinstance(source, str | os.PathLike) and is_own_workbook(Path(source)):
         raise InputError(f"{Path(source).name} is a hindsheet workbook, and not an export of actuals.")
     stored = read_back(path)
-    export = read_export(source, stored.history, stored.memory, through)
-    history, export = merged(stored.history, export, stored.memory.options, restated=restated)
-    analysis = stored.analysis(history, templates.combine(stored.settings), progress, requests)
-    return analysis, _moved_on(stored, history, export, progress)
+    with in_background(stored.left_behind) as left_behind:
+        export = read_export(source, stored.history, stored.memory, through)
+        history, export = merged(stored.history, export, stored.memory.options, restated=restated)
+        analysis = stored.analysis(history, templates.combine(stored.settings), progress, requests)
+        memory = _moved_on(stored, history, export, progress)
+        return analysis, replace(memory, left_behind=left_behind())
 
 
 def _moved_on(stored: Stored, history: History, read: History, progress: Progress) -> Memory:

@@ -23,11 +23,10 @@ def changed_cells(book: SavedBook, sheet: str, written: Array) -> list[SavedCell
     saved = book.sheet(sheet)
     # Blocks of figures are skipped for speed. Single rows are not, as headings show where columns went.
     marks = marks_of_sheet(saved, [area for area in book.taken[sheet] if area.rows > 1])
-    cells = []
-    for column, ours in enumerate(_same_columns(marks, written)):
-        now, then = (
-            np.pad(each, (0, max(len(marks), len(written)) - len(each))) for each in (marks[:, column], ours)
-        )
+    cells, height = [], max(len(marks), len(written))
+    marks, written = (np.pad(each, ((0, height - len(each)), (0, 0))) for each in (marks, written))
+    for column, then in enumerate(_same_columns(marks, written)):
+        now = marks[:, column]
         differs = now != then
         # What has only moved, as in a sorted table, was not typed.
         moved = Counter(then[differs].tolist())
@@ -74,7 +73,7 @@ def _same_columns(marks: Array, written: Array) -> Iterator[Array]:
         for _, *ends in SequenceMatcher(None, now, then, autojunk=len(now) > 500).get_opcodes():
             pairs |= dict(zip(range(*ends[:2]), range(*ends[2:]), strict=False))
     for column in range(marks.shape[1]):
-        yield written[:, pairs[column]] if column in pairs else np.zeros(0, np.uint16)
+        yield written[:, pairs[column]] if column in pairs else np.zeros(len(marks), np.uint16)
 
 
 def _headings(marks: Array) -> list[int]:

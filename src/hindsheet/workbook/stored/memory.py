@@ -49,6 +49,8 @@ class Panel:
 
     def rows_of(self, names: Sequence[str]) -> Array:
         """-1 for a series that it does not have."""
+        if names == self.names:
+            return np.arange(len(names))
         rows = {name: row for row, name in enumerate(self.names)}
         return np.array([rows.get(name, -1) for name in names], int)
 
@@ -64,7 +66,7 @@ class Panel:
         return self.since(calendar, self.start(calendar) + self.values.shape[1] - periods)
 
     def renamed(self, new_names: Mapping[str, str]) -> "Panel":
-        return replace(self, names=[new_names.get(name, name) for name in self.names])
+        return replace(self, names=[new_names.get(name, name) for name in self.names]) if new_names else self
 
 
 def panel_of(history: History, values: Array | None = None) -> Panel:

@@ -1,7 +1,9 @@
 """Reads one of our own workbooks back: its figures, its settings, its memory and people's own sheets."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,8 @@ class Stored:
     basis: list[int] | None
     """What the forecasts as built were made from, apart from the actuals. None if that was not kept."""
     adjustments: Adjustments
+    left_behind: Callable[[], list[str]]
+    """Looks through all our sheets for what was typed and has not been read back, which takes a while."""
 
     def analysis(
         self, history: History, settings: Settings, progress: Progress, requests: Requests | None = None
@@ -121,13 +125,15 @@ def _stored(book: SavedBook, record: dict[str, Any]) -> Stored:
         memory = format_1.memory_of(book, history)
         built = format_1.cycle_as_built(book, history) if memory.log else None
     told = read_adjustments(book, record.get("adjustments"), _calendar(book, record), history, new_names)
-    stored = Stored(
-        history, settings, new_names.get(selected, selected), memory, built, record.get("basis"), told
-    )
-    # This comes last, as it goes by which cells have been taken.
-    return replace(
-        stored,
-        memory=replace(memory, left_behind=_left_behind(book, record), own_work=_own_work(book, record)),
+    return Stored(
+        history,
+        settings,
+        new_names.get(selected, selected),
+        replace(memory, own_work=_own_work(book, record)),
+        built,
+        record.get("basis"),
+        told,
+        partial(_left_behind, book, record),
     )
 
 
