@@ -13,7 +13,7 @@ from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.workings import NOT_AVAILABLE
 from hindsheet.output import Target, save
 from hindsheet.portfolio.analysis import Analysis
-from hindsheet.portfolio.explained import amounts_added, sizes_and_evidence
+from hindsheet.portfolio.explained import amounts_added, missing_driver_notes, sizes_and_evidence
 from hindsheet.portfolio.figures import Portfolio
 from hindsheet.portfolio.long_table import LongTable, long_forecast, long_totals
 from hindsheet.workbook.assembly import Report
@@ -50,7 +50,7 @@ class Result:
         kept = [f"The old workbook is kept as {self.old_workbook}."] if self.old_workbook else []
         # Whether a reference still holds is known only from the new layout, so that is made if need be.
         lost = self._report.left_behind if self._memory.own_work else self._memory.left_behind
-        return [*self._analysis.history.notes, *lost, *kept]
+        return [*self._analysis.history.notes, *missing_driver_notes(self._analysis), *lost, *kept]
 
     @cached_property
     def scores(self) -> "DataFrame":

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.model.workings import NOT_AVAILABLE
+from hindsheet.portfolio.explained import missing_driver_notes
 from hindsheet.workbook.assembly import Report
 from hindsheet.workbook.sheets.naming import one_line
 
@@ -46,7 +47,9 @@ def _blocks(report: Report) -> list[str | list[list[str]]]:
 
 def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
     book = report.book
-    blocks: list[str | list[list[str]]] = [*book.history.notes, *report.left_behind]
+    # For one series, the sentences that follow say what was assumed.
+    assumed = missing_driver_notes(book.analysis) if book.analysis.is_portfolio else []
+    blocks: list[str | list[list[str]]] = [*book.history.notes, *assumed, *report.left_behind]
     name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
         whole = report.portfolio

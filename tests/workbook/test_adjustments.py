@@ -212,6 +212,7 @@ def test_a_portfolio_keeps_each_driver_on_a_sheet_of_its_own(tmp_path):
     history = pd.concat(days().assign(Shop=name) for name in "AB")
     result = hindsheet.backtest(history, driver="Promotion")
     path = built(result, tmp_path / "a.xlsx")
+    assert "'Promotion' has no value for some forecast periods of 'A', 'B'." in " ".join(result.notes)
     assert "Data_Driver_1" in Book(path).workbook.sheetnames
     pd.testing.assert_frame_equal(hindsheet.backtest(path).forecast, result.forecast)
 

@@ -8,6 +8,7 @@ from hindsheet.formula.expressions import Source
 from hindsheet.formula.values import Array
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import evaluate_all
+from hindsheet.reading.words import listed
 
 BASE = "Base"
 
@@ -51,6 +52,22 @@ def sizes_and_evidence(analysis: Analysis) -> dict[str, Any]:
         "percent": percent[series, row],
         "periods": side_by_side([each.periods for each in support], float)[series, row].astype(int),
     }
+
+
+def missing_driver_notes(analysis: Analysis) -> list[str]:
+    """A note for each driver that lacks a value in a forecast period of any series."""
+    notes = []
+    for name, values in analysis.drivers.items():
+        periods = analysis[analysis.model.outlook.period]
+        series, step = np.nonzero(np.isfinite(periods))
+        lacking = np.unique(series[np.isnan(values[series, periods[series, step].astype(int) - 1])])
+        if len(lacking):
+            whose = f" of {listed([analysis.history.names[at] for at in lacking], 3)}" * analysis.is_portfolio
+            notes.append(
+                f"{listed([name])} has no value for some forecast periods{whose}. Its mean is assumed, or "
+                "for a steady amount its last value."
+            )
+    return notes
 
 
 def _evaluated(analysis: Analysis, wanted: list[Source]) -> dict[Source, Array]:

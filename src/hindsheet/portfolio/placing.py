@@ -1,7 +1,7 @@
 """Adjustments placed on a calendar and shared out among the series, for a batch to read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -69,7 +69,7 @@ class Placed:
         """How many of a table's rows reach each series."""
         named = np.bincount(targets, minlength=len(self._sums.names) + 1)
         counts: Array = named[1 : self._sums.series + 1] + named[0]
-        for line in np.flatnonzero(named[self._sums.series + 1 :]) + self._sums.series:
+        for line in (np.flatnonzero(named[self._sums.series + 1 :]) + self._sums.series).tolist():
             counts[self._sums.parts_of(line)[0]] += named[line + 1]
         return counts
 
@@ -89,9 +89,8 @@ class Placed:
     def unfilled(self, given: Given) -> Given:
         """With the columns that `values_for` fills, and those that are the same for every series."""
         frame = Frame(self._most_events)
-        events = Events(
-            *(Column(frame, part.name) for part in fields(Events)[:-1]), Column(frame, "", kind="text")
-        )
+        kind, first, last, group = (Column(frame, label) for label in ("Kind", "From", "To", "Group"))
+        events = Events(kind, first, last, group, Column(frame, "Event", kind="text"))
         return replace(
             given,
             events=events,

@@ -137,7 +137,11 @@ def date_cells(row: DatedRow, calendar: Calendar) -> list[Scalar]:
     def shown(day: int) -> Scalar:
         period, serial = period_of(day, calendar), day + SERIAL_OF_1970
         opens = first_day_of(period, calendar) == day and calendar.label(period - 1) != date_text(day)
-        return calendar.label(period - 1) if calendar.fiscal or opens or serial <= LAST_YEAR else serial
+        return (
+            calendar.label(period - 1)
+            if date_kind(calendar) != "date" or opens or serial <= LAST_YEAR
+            else serial
+        )
 
     return [shown(row.start), None if row.end is None else shown(row.end)]
 

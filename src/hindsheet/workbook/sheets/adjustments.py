@@ -24,7 +24,10 @@ _STATUS = len(OVERRIDES.headings)
 
 
 def adjustments(book: Book, live: LiveAdjustments) -> Page:
-    purpose = "Type what you know in the yellow rows. The forecast follows at once, and a rebuild keeps them."
+    follows = "selected series" if book.analysis.is_portfolio else "forecast"
+    purpose = (
+        f"Type what you know in the yellow rows. The {follows} follows at once, and a rebuild keeps them."
+    )
     page = book.page(Page(NAME, "input", portrait=True), NAME, purpose)
     page.widths |= dict(enumerate((_first_width(book), 12, 12, 19, 12, 26, 28)))
     row = 4
@@ -84,7 +87,11 @@ def _found(book: Book, page: Page, row: int) -> None:
 def _heading(book: Book, form: Form) -> tuple[str, str]:
     noun, calendar = book.noun, book.history.calendar
     dates = (
-        f"a {noun}'s label" if calendar.fiscal else "a date" if noun == "day" else f"any date in the {noun}"
+        f"a {noun}'s label"
+        if calendar.fiscal
+        else "a date"
+        if noun == "day"
+        else f"any date in the {noun}, or its label"
     )
     span = f"From and To take {dates}; leave To empty for one {noun}."
     everyone = "An empty Series means every series" if book.analysis.is_portfolio else "Leave Series empty"
