@@ -81,10 +81,10 @@ def typed(libreoffice, single, tmp_path_factory):
     own_method = [("Total_Revenue", "theta", None)]
     for_shops = filling(
         Events_Table=[
-            ("West", "Feb 2025", None, None, "Closed"),
+            ("West", "2025-02", None, None, "Closed"),
             ("North", "Mar 2025", None, None, "Closed"),
             ("West / x", "Apr 2025", None, None, "Closed"),
-            ("West / x*", "Oct 2024", None, "Deal", "One-off"),
+            ("West / x*", "2024-10-05", None, "Deal", "One-off"),
         ],
         Series_Methods_Table=[(None, "MA3", None), ("West", "ETS", "Why not"), ("West / x", "Linear", None)],
         Overrides_Table=[("West / x*", "Jun 2025", None, "Set", 5, None)],

@@ -7,6 +7,7 @@ blanks that pass through an IF, which are zeros in Excel and stay blank in Libre
 """
 
 from collections.abc import Callable
+from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial, reduce
 
@@ -118,6 +119,13 @@ def _date(year: Value, month: Value, day: Value) -> Value:
     return Value((first - DAY_ZERO).astype(float) + np.floor(day.number) - 1 + 0 * months)
 
 
+def _serial(text: str) -> float:
+    try:
+        return float((np.datetime64(date.fromisoformat(as_text(text))) - DAY_ZERO).astype(int))
+    except ValueError:
+        return np.nan
+
+
 def _date_part(part: Callable[[Array], Array], serial: Value) -> Value:
     dates = DAY_ZERO + np.nan_to_num(serial.number).astype("timedelta64[D]")
     return Value(part(dates).astype(float) + 0 * serial.number)
@@ -147,8 +155,11 @@ MOD = _cellwise(
     "MOD", lambda x, divisor: Value(x.number - divisor.number * np.floor(x.number / divisor.number))
 )
 
-LEFT = _cellwise("LEFT", partial(cell_by_cell, lambda text: as_text(text)[:1]))
-"""The first character."""
+MID = _cellwise(
+    "MID", partial(cell_by_cell, lambda text, first, count: as_text(text)[int(first) - 1 :][: int(count)])
+)
+DATEVALUE = _cellwise("DATEVALUE", partial(cell_by_cell, _serial))
+"""Only for text such as 2024-01-31. Any other form is read by the user's locale."""
 EXACT = _cellwise("EXACT", partial(cell_by_cell, lambda left, right: as_text(left) == as_text(right)))
 FIXED = _cellwise("FIXED", _fixed)
 """The programs disagree on a half that binary cannot hold exactly, such as 1.005."""

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from hindsheet.adjustments.records import DatedRow, Form
 from hindsheet.adjustments.spans import LAST_YEAR, SERIAL_OF_1970, date_text, first_day_of, period_of
-from hindsheet.formula.expressions import Column, Expr, Frame, Kind
+from hindsheet.formula.expressions import Column, Constant, Expr, Frame, Kind
 from hindsheet.formula.functions import (
     AND,
     CASES,
     COUNT,
     COUNTA,
+    DATEVALUE,
     IF,
     IFERROR,
     INDEX,
@@ -20,6 +21,7 @@ from hindsheet.formula.functions import (
     ISNUMBER,
     JOIN,
     MATCH,
+    MID,
     OR,
 )
 from hindsheet.formula.lookups import last_at_most, place_of
@@ -104,15 +106,15 @@ class Span:
 
     def __init__(self, table: TypedTable, timeline: Timeline) -> None:
         self._timeline = timeline
-        calendar, start, end = timeline.shape.calendar, table["From"], table["To"]
-        opening = self._period(start, table.text("From"))
+        calendar = timeline.shape.calendar
+        start, opening = self._read(table, "From")
         if calendar.scheme == "weekdays":
             holding = table.reading("Period that holds From", opening)
-            opening = holding + IF(ISNUMBER(start), INT(start) > INDEX(timeline.day.all, holding), 0)
+            opening = holding + IF(start > INDEX(timeline.day.all, holding), 1, 0)
             self.first = table.reading("From, period", IF(holding > 0, opening, 0))
         else:
             holding = self.first = table.reading("From, period", opening)
-        self.last = table.reading("To, period", IF(end.eq(""), holding, self._period(end, table.text("To"))))
+        self.last = table.reading("To, period", IF(table["To"].eq(""), holding, self._read(table, "To")[1]))
         what = "a period of the calendar" if calendar.fiscal else "a date or period within the calendar"
         self.faults: list[Fault] = [
             (OR(self.first.eq(0), holding >= timeline.frame.rows), f"From must be {what}"),
@@ -124,11 +126,17 @@ class Span:
         first, last, label = self.first, self.last, self._timeline.label_of
         return JOIN(label(first), where(last > first, JOIN(" to ", label(last))))
 
-    def _period(self, cell: Expr, text: Column) -> Expr:
-        labelled = place_of(text, self._timeline.label)
-        if self._timeline.shape.calendar.fiscal:
-            return labelled
-        return IF(AND(ISNUMBER(cell), cell > LAST_YEAR), last_at_most(cell, self._timeline.day), labelled)
+    def _read(self, table: TypedTable, heading: str) -> tuple[Expr, Expr]:
+        """The date in a cell, or 0 if it holds none, and its period."""
+        cell, calendar = table[heading], self._timeline.shape.calendar
+        labelled = place_of(cell, self._timeline.label)
+        if calendar.fiscal:
+            return Constant(0), labelled
+        # A pasted 2024-01-31 can stay text. So can 2024-01, which is a date where periods are whole months.
+        text = JOIN(cell, "-01") if calendar.scheme in ("months", "quarters", "years") else cell
+        pasted = IF(JOIN(MID(text, 5, 1), MID(text, 8, 1)).eq("--"), DATEVALUE(MID(text, 1, 10)), 0)
+        date = table.reading(f"{heading}, date", IF(ISNUMBER(cell), INT(cell), pasted))
+        return date, IF(date > LAST_YEAR, last_at_most(date, self._timeline.day), labelled)
 
 
 def date_cells(row: DatedRow, calendar: Calendar) -> list[Scalar]:

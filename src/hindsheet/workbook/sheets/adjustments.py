@@ -2,7 +2,7 @@
 
 from hindsheet.adjustments.records import EVENTS, HOLIDAYS, OVERRIDES, SERIES_METHODS, Form
 from hindsheet.formula.expressions import Column, Expr, Position
-from hindsheet.formula.functions import CASES, IF, INDEX, JOIN, LEFT
+from hindsheet.formula.functions import CASES, IF, INDEX, JOIN, MID
 from hindsheet.model.given import CHANGES, KINDS
 from hindsheet.model.holiday_groups import FIRST_DATE, LAST_DATE
 from hindsheet.model.workings import where, where_known
@@ -139,7 +139,9 @@ def _table(book: Book, live: LiveAdjustments, page: Page, table: TypedTable, hea
     read_as = table.column("Read as", _read_as(book, live, table), "text")
     shown = Column(table.frame, "Read as", INDEX(read_as.all, Position(table.frame)), "text")
     page.put(shown, header + 1, at, "working")
-    page.highlights.append(Highlight(page.at(header + 1, at), rows, 1, LEFT(THIS_CELL).eq(_BAD), "failed"))
+    page.highlights.append(
+        Highlight(page.at(header + 1, at), rows, 1, MID(THIS_CELL, 1, 1).eq(_BAD), "failed")
+    )
 
 
 def _read_as(book: Book, live: LiveAdjustments, table: TypedTable) -> Expr:
