@@ -14,6 +14,7 @@ from support.histories import ROOT, SAMPLE
 from hindsheet.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TESTED = {"README.md", "reference.md", "monthly-cycle.md"}
 
 
 def python(*words, cwd, **environment):
@@ -24,7 +25,7 @@ def python(*words, cwd, **environment):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs/reference.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name in TESTED], ids=lambda page: page.name)
 def test_commands_and_examples_run(libreoffice, page, tmp_path):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
@@ -39,7 +40,7 @@ def test_commands_and_examples_run(libreoffice, page, tmp_path):
 
 def test_no_other_page_has_commands_that_go_untested():
     with_commands = {page.name for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))}
-    assert with_commands == {"README.md", "reference.md"}
+    assert with_commands == TESTED
 
 
 def test_links_lead_somewhere_and_every_flag_is_explained():
