@@ -31,3 +31,12 @@ def gnumeric():
     """Skips on a machine without it, but never in CI."""
     if not shutil.which("ssconvert"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Gnumeric's ssconvert was not found.")
+
+
+@pytest.fixture
+def template(tmp_path):
+    def write(*lines):
+        (tmp_path / "mine.toml").write_text("\n".join(lines))
+        return tmp_path / "mine.toml"
+
+    return write

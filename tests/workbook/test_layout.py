@@ -64,7 +64,11 @@ def test_36_months_split_24_and_12_with_labelled_spare_rows(values):
     assert (values["Training_Periods"], values["Test_Periods"], values["Checks_OK"]) == (24, 12, True)
 
 
-def test_stored_values_are_the_true_ones(values):
+def test_stored_values_are_the_true_ones(template, tmp_path):
+    """The textbook's methods know nothing of the effects."""
+    values = Book(
+        built(hindsheet.backtest(SAMPLE, template=template("effects = false")), tmp_path / "out.xlsx")
+    )
     actual, scores = sample_values()[24:], {}
     for name, method in textbook.METHODS.items():
         forecast = method(sample_values()[:24], 12, 12)
@@ -131,9 +135,9 @@ def test_settings_are_validated_and_charts_have_alt_text(sample, formulas):
     assert ["descr=" in text for text in drawings] == [True] * 3
 
 
-def test_the_sample_is_small_and_has_no_error_cell_at_all(sample):
+def test_the_sample_is_small_and_has_no_error_cell_but_a_charts_skipped_points(sample, values):
     assert sample.stat().st_size < 500_000
-    assert not any('t="e"' in text for text in parts_of(sample).values())
+    assert values.errors() == []
 
 
 def test_other_files_get_their_own_names(tmp_path):

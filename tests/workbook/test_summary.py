@@ -24,12 +24,6 @@ def with_budget(budget, name="Budget", **options):
     return hindsheet.backtest(frame, compare=name, **FLAT, **options)
 
 
-def template(tmp_path, text):
-    path = tmp_path / "own.toml"
-    path.write_text(f"format_version = 1\n{text}\n")
-    return path
-
-
 def rows_of(book, sheet="Forecast"):
     return {row[0]: row for row in book.workbook[sheet].values}
 
@@ -97,17 +91,17 @@ def test_the_range_of_the_year_is_narrower_than_its_months_together(tmp_path):
     assert book["Year_Landing"] < book["Year_High"] < so_far + rest["high"].sum()
 
 
-def test_a_fiscal_year_is_named_after_the_year_it_ends_in(tmp_path):
-    result = run(STEPS, template=template(tmp_path, "fiscal_year_start = 4"), **FLAT)
+def test_a_fiscal_year_is_named_after_the_year_it_ends_in(template, tmp_path):
+    result = run(STEPS, template=template("fiscal_year_start = 4"), **FLAT)
     book = Book(built(result, tmp_path / "book.xlsx"))
     assert (book["Year_Landing"], book["Year_Prior"]) == (1_320_000, 9 * 100_000 + 3 * 110_000)
     assert result.verdict[0].startswith("FY2025 lands at")
 
 
-def test_periods_numbered_in_a_fiscal_year_keep_their_own_year(tmp_path):
+def test_periods_numbered_in_a_fiscal_year_keep_their_own_year(template, tmp_path):
     labels = [f"FY{22 + at // 12} P{at % 12 + 1:02}" for at in range(30)]
     frame = pd.DataFrame({"Period": labels, "Sales": STEPS})
-    result = hindsheet.backtest(frame, template=template(tmp_path, "fiscal_year_start = 4"), **FLAT)
+    result = hindsheet.backtest(frame, template=template("fiscal_year_start = 4"), **FLAT)
     assert Book(built(result, tmp_path / "book.xlsx"))["Year_Prior"] == 1_200_000
     assert result.verdict[0].startswith("FY2024 lands at $1.320m")
 

@@ -40,7 +40,7 @@ class Theme:
         if kind == "amount" and self.decimals is None:
             return [("[>=1000]", "#,##0"), ("[<0]", f"-{amount}"), ("", amount)]
         if kind == "square" and decimals < 4:
-            return [(f"[>={10 ** (9 - 2 * decimals)}]", _SCIENTIFIC), ("", amount)]
+            return [(f"[>={10 ** (7 - decimals)}]", _SCIENTIFIC), ("", amount)]
         code = {
             "amount": amount,
             "square": _SCIENTIFIC,
