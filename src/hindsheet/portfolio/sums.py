@@ -11,6 +11,7 @@ from hindsheet.portfolio.likeness import Likeness
 from hindsheet.reading import History
 
 TOTAL = "Total"
+_CELLS_PER_SLICE = 2_000_000
 _DIGITS = re.compile(r"(\d{1,30})")
 
 
@@ -83,10 +84,15 @@ class Sums:
     def add(self, figures: Array, *, signed: bool = True) -> Array:
         """A row per sum, from a row per series. It is NaN only where every part is."""
         added = np.full((len(self.all), figures.shape[1]), np.nan)
-        for row, each in zip(added, self.all, strict=True):
-            parts = figures[each.parts]
-            total = np.nansum(parts * each.signs[:, None] if signed else parts, axis=0)
-            np.copyto(row, total, where=np.isfinite(parts).any(axis=0))
+        if not self.all:
+            return added
+        parts, signs, starts = self._end_to_end
+        step = max(1, _CELLS_PER_SLICE // len(parts))
+        for first in range(0, figures.shape[1], step):
+            cells = figures[parts, first : first + step] * (signs[:, None] if signed else 1)
+            is_known = np.isfinite(cells)
+            total = np.add.reduceat(np.where(is_known, cells, 0), starts)
+            np.copyto(added[:, first : first + step], total, where=np.logical_or.reduceat(is_known, starts))
         return added
 
     @cached_property
@@ -127,6 +133,13 @@ class Sums:
             levels[level][each.parts] = number * each.signs
             level_of.append(level)
         return np.array(levels).reshape(len(levels), self.series), level_of
+
+    @cached_property
+    def _end_to_end(self) -> tuple[Array, Array, Array]:
+        """All the sums' parts, their signs, and where each sum's begin."""
+        starts = np.cumsum([0, *(len(each.parts) for each in self.all[:-1])])
+        parts, signs = zip(*((each.parts, each.signs) for each in self.all), strict=True)
+        return np.concatenate(parts), np.concatenate(signs), starts
 
     def _free(self, name: str) -> str:
         while name in self._taken:

@@ -13,6 +13,7 @@ from hindsheet.formula.expressions import Cell, Column, Expr, Frame
 from hindsheet.formula.functions import (
     AND,
     AVERAGE,
+    COUNT,
     IF,
     IFERROR,
     INDEX,
@@ -77,6 +78,10 @@ class Plan:
             own = self._evaluation.value(figures).numbers()[0, :, :, 0]
             self._values[figures] = np.vstack([own, np.nan_to_num(self.totals.sums.add(own))])
         return self._values[figures]
+
+    def reads_budget(self, line: int) -> bool:
+        """A live sum whose parts lack budgets gets no formula for one. Other lines just show none."""
+        return bool(self.has_budget[line]) or not self.is_live or line < self.totals.sums.series
 
     def read(self, figures: Column, lines: Sequence[int], number: Column) -> Column:
         """Some lines' figures, down the rows of their numbers. All are series, or sums on one level."""
@@ -180,15 +185,18 @@ class Plan:
             known = "Actual" if last <= self.totals.closed else "Forecast"
             self.budgeted = self._term(Term(known + self.budget_until, term.first, last), self._blocks)
         self.budgets = figures
-        self.budget = self._term(Term(figures.label + self.budget_until, term.first, last), [(0, figures)])
+        self.budget = self._term(
+            Term(figures.label + self.budget_until, term.first, last), [(0, figures)], if_any=True
+        )
         size, own = (
             np.nan_to_num(np.abs(self.values(self.budgeted)[: sums.series])),
-            is_budgeted.sum(axis=1) > 0,
+            is_budgeted[:, : last - term.first + 1].sum(axis=1) > 0,
         )
         whole, covered = (sums.add(each, signed=False)[:, 0] for each in (size, size * own[:, None]))
         self.has_budget = np.concatenate([own, covered >= LEAST_COVERED * whole])
+        self.values(self.budget)[~self.has_budget] = np.nan
 
-    def _term(self, term: Term, blocks: list[tuple[int, Column]]) -> Column:
+    def _term(self, term: Term, blocks: list[tuple[int, Column]], *, if_any: bool = False) -> Column:
         spans = (
             (block, max(0, term.first - 1 - before), min(block.lanes, term.last - before))
             for before, block in blocks
@@ -198,6 +206,8 @@ class Plan:
         if self._shape.is_averaged:
             # The averages of parts add up only if all are over the same periods.
             combined = combined / (term.last - term.first + 1) if self.totals.sums.all else AVERAGE(*cells)
+        if if_any:
+            combined = where(COUNT(*cells) > 0, combined)
         return self._work.column(self.lines.frame, term.label, IFERROR(combined, ""))
 
     def _refer_to_sheet(self) -> None:

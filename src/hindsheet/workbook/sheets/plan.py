@@ -42,7 +42,7 @@ class PlanSheet:
         self._book, self.plan, self._sums = book, plan, plan.totals.sums
         self._keys = {each.key for each in self._sums.all if each.key}
         level_of = [None] * self._sums.series + list[int | None](self._sums.levels[1])
-        runs = groupby(self._sums.order, lambda line: (level_of[line], plan.has_budget[line]))
+        runs = groupby(self._sums.order, lambda line: (level_of[line], plan.reads_budget(line)))
         self.bands = [self._band(list(run)) for _, run in runs]
         self._term_width = self._width(
             [each for each in (plan.headline, plan.prior, plan.budget) if each is not None]
@@ -111,7 +111,7 @@ class PlanSheet:
         budgeted = year[0]
         if plan.budgeted is not plan.headline:
             year.append(budgeted := plan.read(plan.budgeted, lines, number))
-        if plan.budget is not None and plan.has_budget[lines[0]]:
+        if plan.budget is not None and plan.reads_budget(lines[0]):
             year += self._compared(budgeted, plan.read(plan.budget, lines, number), "Variance")
         elif plan.budget is not None:
             year += [Column(frame, plan.budget.label), Column(frame, "Variance")]

@@ -24,7 +24,7 @@ from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.printing import keep_together
 
-_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS, _CHART_ROWS = 16, 5, 20, 13
+_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS, _CHART_ROWS = 16, 5, 20, 16
 _LEAST_COLUMNS, _USUAL_WIDTH, _LEAST_ACROSS, _LONGEST_NAME = 7, 11, 104, 60
 
 
