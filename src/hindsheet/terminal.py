@@ -49,7 +49,7 @@ def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
     book = report.book
     # For one series, the sentences that follow say what was assumed.
     assumed = missing_driver_notes(book.analysis) if book.analysis.is_portfolio else []
-    blocks: list[str | list[list[str]]] = [*book.history.notes, *assumed, *report.left_behind]
+    blocks: list[str | list[list[str]]] = [*book.history.notes, *assumed]
     name = one_line(book.analysis.opens_on)
     if book.analysis.is_portfolio:
         whole = report.portfolio
@@ -64,7 +64,14 @@ def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
         blocks.append("")
     hint = str(book.evaluation.scalar(report.words.answer.hint))
     since = [sheet.sentence for sheet in report.since]
-    return [*blocks, *report.sentences(), *filter(None, [hint]), _accuracy(report), *since]
+    return [
+        *blocks,
+        *report.sentences(),
+        *filter(None, [hint]),
+        _accuracy(report),
+        *since,
+        *report.left_behind,
+    ]
 
 
 def show(report: Report, console: Console | None = None) -> None:

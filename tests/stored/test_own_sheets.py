@@ -12,10 +12,12 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.table import Table
 from support.books import Book, edited
+from support.by_hand import by_hand
 from support.histories import long_frame, seasonal
 
 import hindsheet
 from hindsheet.xlsx.libreoffice import convert
+from hindsheet.xlsx.saved import SavedBook
 
 SHEET = "Anna's notes"
 CELLS = {
@@ -171,3 +173,13 @@ def test_what_cannot_be_carried_is_named_with_the_old_file(many, tmp_path):
         None,
         "=SUM(#REF!)",
     ]
+
+
+def test_our_sheets_under_other_names_are_not_taken_for_peoples_own(libreoffice, many, tmp_path):
+    edits = [
+        f'book.Sheets.getByName("{name}").Name = "My {name}"'
+        for name in ("Summary", "Data", "Forecast_Input")
+    ]
+    result = hindsheet.update(by_hand({1: (many, edits)}, tmp_path)[1])
+    assert SavedBook(result.workbook).sheets == SavedBook(many).sheets
+    assert [note.endswith(" again.") for note in result.notes[1:-1]] == [True] * 3, result.notes

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from support.books import Book, add_row, built, edited, typing
+from support.by_hand import by_hand, typed
 from support.histories import ALIASES, facts, frame_of, long_frame, seasonal
 
 import hindsheet
@@ -352,3 +353,11 @@ def test_an_interrupt_at_any_step_of_writing_leaves_the_old_workbook_whole(book,
         Path("plan_old_1.xlsx").unlink(missing_ok=True)
         book.write_bytes(old)
     assert 10 < stop_at < 99
+
+
+def test_changes_says_when_the_forecast_has_moved_on_without_it(libreoffice, one, tmp_path):
+    path = hindsheet.update(one, frame_of([1200], start="2024-01-01"), tmp_path / "next.xlsx").workbook
+    other = {"MA3": "Baseline", "Baseline": "MA3"}[Book(path)["Method_Used"]]
+    saved = by_hand({False: (path, []), True: (path, [typed("Forecast_Method", other)])}, tmp_path)
+    for is_changed, each in saved.items():
+        assert ("out of date" in SavedBook(each).sheet("Changes").cell(3, 0).value) == is_changed

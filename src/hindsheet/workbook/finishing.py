@@ -18,7 +18,7 @@ class Finished:
             from hindsheet.workbook.stored.carrying import Carrying
 
             self.left_behind += Carrying(book.memory.own_work, pages, marks, book.evaluation).notes
-        add_left_behind(about, self.left_behind)
+        add_left_behind(about, self.left_behind, book.memory.last_workbook)
         add_record(book, pages, marks, about)
         self.pages = pages
 

@@ -8,6 +8,9 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
+from xlsxwriter.exceptions import XlsxWriterException
+
+from hindsheet.errors import InputError
 from hindsheet.xlsx.own_looks import Looks, Options, of_validation
 from hindsheet.xlsx.saved import SavedBook
 
@@ -75,11 +78,16 @@ class OwnWork:
             # XlsxWriter is stricter than Excel, and people's sheets must not stop the build.
             warnings.filterwarnings("ignore", module="xlsxwriter")
             for own in self.sheets.values():
-                sheet = book.add_worksheet(own.name)
-                _set_up(sheet, own.loaded, format_of, self._looks)
-                _write_tables(sheet, own.loaded, self.tables)
-                _write_cells(sheet, own, format_of)
-                _write_rules(book, sheet, own)
+                try:
+                    sheet = book.add_worksheet(own.name)
+                    _set_up(sheet, own.loaded, format_of, self._looks)
+                    _write_tables(sheet, own.loaded, self.tables)
+                    _write_cells(sheet, own, format_of)
+                    _write_rules(book, sheet, own)
+                except (XlsxWriterException, ValueError, TypeError) as error:
+                    raise InputError(
+                        f"Your sheet {own.name} cannot be carried over ({error}). Move it to another file."
+                    ) from error
             for name, formula in self.names.items():
                 if formula.text is not None:
                     owner, _, local = name.rpartition("!")
@@ -183,13 +191,20 @@ def _write_tables(sheet: Any, loaded: Any, names: Mapping[str, str]) -> None:
         style = table.tableStyleInfo
         options = {
             "name": names[table.displayName],
-            "columns": [{"header": column.name} for column in table.tableColumns],
+            "columns": list(map(_table_column, table.tableColumns)),
             "header_row": table.headerRowCount != 0,
             "total_row": bool(table.totalsRowCount),
             "autofilter": table.autoFilter is not None,
             "style": style and style.name,
         }
         sheet.add_table(table.ref, options)
+
+
+def _table_column(column: Any) -> Options:
+    function = column.totalsRowFunction
+    if function == "custom":
+        function = column.totalsRowFormula.attr_text
+    return {"header": column.name, "total_string": column.totalsRowLabel, "total_function": function}
 
 
 def _write_cells(sheet: Any, own: OwnSheet, format_of: Callable[[Any], Any]) -> None:

@@ -1,5 +1,7 @@
 """About: the source and its tie-out, the checks, the definitions, and what a rebuild needs to know."""
 
+from pathlib import PurePath
+
 from hindsheet.formula.expressions import Cell
 from hindsheet.formula.functions import IF, IFERROR
 from hindsheet.model.forecast.spread import COVERAGE
@@ -37,10 +39,16 @@ def about(book: Book) -> Page:
     return page
 
 
-def add_left_behind(page: Page, notes: list[str]) -> None:
+def add_left_behind(page: Page, notes: list[str], last: str) -> None:
     """At the foot, since some of it is known only when every sheet has been laid out."""
     if notes:
-        _terms(page, rows_of(page) + 1, "Not carried over as it was", [("", note) for note in notes])
+        kept = f"{PurePath(last).stem}_old_"
+        where = f"In {last} or, if this file took its place, in the file beside it named {kept} and a number."
+        terms = [
+            *(("" if at else "What", note) for at, note in enumerate(notes)),
+            ("Where it still is", where),
+        ]
+        _terms(page, rows_of(page) + 1, "Not carried over as it was", terms)
 
 
 def _sources(book: Book, page: Page, row: int) -> int:
@@ -144,8 +152,8 @@ def _glossary(book: Book) -> list[tuple[str, str]]:
         ),
         (
             "Quality",
-            "The winner's MAPE against the bands on Forecast_Input. They are meant for monthly revenue: "
-            "single items, days and weeks usually score worse.",
+            "The winner's MAPE, or its WAPE where an actual is zero, against the bands on Forecast_Input. "
+            "They are meant for monthly revenue: single items, days and weeks usually score worse.",
         ),
         ("n/a", "The method cannot run on this history, or the metric is undefined. It cannot win."),
     ]

@@ -26,7 +26,9 @@ class Changes:
         self._of_line = f": {one_line(self._moves.line)[:60]}" if self._is_many else ""
         widths = {0: 34} | dict.fromkeys(range(1, 7), max(13, book.figure_width + 1))
         purpose = f"What has moved since the forecast made with actuals to {self._label(self._moves.made)}."
-        self.page = snapshot_page(book, Page("Changes", portrait=True, widths=widths), "Changes", purpose)
+        self.page = snapshot_page(
+            book, Page("Changes", portrait=True, widths=widths), "Changes", purpose, shows_forecast=True
+        )
         self._sections = Sections(book, self.page)
         self.sentence = self._bridge()
         """The sheet's finding, for the terminal too."""

@@ -59,7 +59,9 @@ class TrackRecordSheet:
         purpose = (
             "Each forecast as it stood before its actual was known. No hindsight has touched these scores."
         )
-        self.page = snapshot_page(book, Page("Track_Record", widths=widths), "Track record", purpose)
+        self.page = snapshot_page(
+            book, Page("Track_Record", widths=widths), "Track record", purpose, shows_forecast=True
+        )
         self._sections = Sections(book, self.page)
         self.sentence = self._headline()
         """The sheet's finding, for the terminal too."""
@@ -105,9 +107,10 @@ class TrackRecordSheet:
                 judged
             ]
             effect = "cut" if gain.sum() > 0 else "raised"
+            improved = (gain > 0).sum() or "none"
             details.append(
-                f"Overrides helped {(gain > 0).sum():,} of the {counted(len(gain), 'forecast')} that they "
-                f"changed, and {effect} the error by {self._sections.amount(gain.sum(), signed=False)}."
+                f"Overrides changed {counted(len(gain), 'forecast')} and improved {improved}. "
+                f"In all they {effect} the error by {self._sections.amount(gain.sum(), signed=False)}."
             )
         self._sections.headline(headline, " ".join(details))
         return " ".join([headline, *details])

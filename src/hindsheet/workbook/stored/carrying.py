@@ -167,7 +167,8 @@ class Carrying:
                 if done == _MOST_PASSES or any(map(is_stale, each)):
                     stale.add(id(formula))
                     named = self._relocation.named.get(formula.text or "")
-                    formula.value = evaluation.scalar(named[0]) if named else None
+                    value = evaluation.scalar(named[0]) if named else None
+                    formula.value = value if value == value else None
                     if formula.position:
                         masks[formula.sheet][formula.position] = True
             if len(stale) == before:

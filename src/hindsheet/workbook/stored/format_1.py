@@ -49,7 +49,7 @@ def record_of(book: SavedBook, record: dict[str, Any]) -> dict[str, Any]:
         "charts": _CHARTS,
         "tables": {},
         "names": f"{_INPUT_NAMES} {_FORMULA_NAMES}".split(),
-        "sheets": [name for name in book.sheets if _is_ours(book, name)],
+        "sheets": {name: name for name in book.sheets if _is_ours(book, name)},
     }
 
 

@@ -52,7 +52,7 @@ def notes_on(
             notes.append(f"Carried over as values, without their formulas: {listed}.")
         with book.reading():
             comments = [f"{sheet}!{at} '{_cut(words)}'" for at, words in book.package.comments(sheet)]
-            objects = Counter(book.package.objects(sheet)) - Counter(chart=charts.get(sheet, 0))
+            objects = Counter(book.package.objects(sheet)) - Counter(chart=charts[sheet])
         if comments:
             notes.append(f"Comments that are not carried over: {some_of(comments, len(comments))}.")
         notes += note_on_objects(sheet, objects)

@@ -187,6 +187,7 @@ class Memory:
     """Oldest first."""
     before: Cycle | None = None
     """What Changes compares with."""
+    last_workbook: str = ""
     left_behind: list[str] = field(default_factory=list)
     """What was in the last workbook and is not in this one. It is told once, and not kept."""
     own_work: "OwnWork | None" = None

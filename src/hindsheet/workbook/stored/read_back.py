@@ -12,13 +12,14 @@ import numpy as np
 from hindsheet import templates
 from hindsheet.adjustments.records import Adjustments
 from hindsheet.errors import InputError
-from hindsheet.formula.values import as_text
+from hindsheet.formula.values import Array, as_text
 from hindsheet.model.inputs import DEFINED_NAMES
 from hindsheet.model.workings import NO, YES
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import Progress
 from hindsheet.portfolio.requests import Requests
 from hindsheet.reading import Calendar, History, ReadOptions, TieOut, limits
+from hindsheet.reading.words import listed
 from hindsheet.settings import Settings
 from hindsheet.workbook.stored import format_1, left_behind
 from hindsheet.workbook.stored.adjustments import reaching_back, read_adjustments
@@ -30,6 +31,7 @@ from hindsheet.workbook.stored.packing import unpack
 from hindsheet.workbook.stored.record import ARCHIVE_NAME, FORMAT_VERSION, RECORD_NAME, VERSION_NAME
 from hindsheet.workbook.stored.renaming import new_names_of
 from hindsheet.workbook.stored.typed import by_position
+from hindsheet.xlsx.marks import marks_of_sheet
 from hindsheet.xlsx.own_sheets import OwnWork
 from hindsheet.xlsx.saved import SavedBook, WrittenTable
 
@@ -109,7 +111,19 @@ def _with_archive(book: SavedBook, record: dict[str, Any]) -> dict[str, Any]:
     book.take(area)
     cells = book.sheet(area.sheet).block(range(area.row, area.row + area.rows), [area.column])
     archive: dict[str, Any] = unpack(cells.ravel())
-    return record | archive | {"sheets": [name for name in archive["marks"] if name in book.sheets]}
+    sheets = _our_sheets(book, archive["marks"])
+    grids = [next((now for now, was in sheets.items() if was == name), name) for name in record["grids"]]
+    return record | archive | {"sheets": sheets, "grids": grids}
+
+
+def _our_sheets(book: SavedBook, marks: dict[str, Array]) -> dict[str, str]:
+    """What each was called when written. One that has been renamed is known by its title and purpose."""
+    sheets = {name: name for name in marks if name in book.sheets}
+    if missing := {marks[name][:2, 0].tobytes(): name for name in marks if name not in sheets}:
+        for name in (name for name in book.sheets if name not in marks):
+            if was := missing.pop(marks_of_sheet(book.sheet(name))[:2, :1].tobytes(), None):
+                sheets[name] = was
+    return sheets
 
 
 def _stored(book: SavedBook, record: dict[str, Any]) -> Stored:
@@ -129,7 +143,7 @@ def _stored(book: SavedBook, record: dict[str, Any]) -> Stored:
         history,
         settings,
         new_names.get(selected, selected),
-        replace(memory, own_work=_own_work(book, record)),
+        replace(memory, last_workbook=book.name, own_work=_own_work(book, record)),
         built,
         record.get("basis"),
         told,
@@ -147,7 +161,9 @@ def _calendar(book: SavedBook, record: dict[str, Any]) -> Calendar:
 def _history(book: SavedBook, record: dict[str, Any], built: Cycle | None) -> tuple[History, dict[str, str]]:
     """With the new name of each series that was renamed."""
     calendar = _calendar(book, record)
-    notes = [f"Carried over the actuals, compared columns and settings of {book.name}."]
+    own = [name for name in book.sheets if name not in record["sheets"]]
+    sheets = f", and your own {listed(own)}" if own else ""
+    notes = [f"Carried over the figures, settings and adjustments of {book.name}{sheets}."]
     table, new_names = InputTable(book, record), {}
     if record["name"] is None:
         table.refuse_figures()
@@ -208,14 +224,18 @@ def _own_work(book: SavedBook, record: dict[str, Any]) -> OwnWork | None:
 
 def _left_behind(book: SavedBook, record: dict[str, Any]) -> list[str]:
     changed = {
-        sheet: left_behind.changed_cells(book, sheet, record["marks"][sheet])
+        sheet: left_behind.changed_cells(book, sheet, record["marks"][was])
         if "marks" in record
         else format_1.changed_cells(book, sheet)
-        for sheet in record["sheets"]
+        for sheet, was in record["sheets"].items()
     }
     others = [
         f"Not carried over: the chart sheet {name}."
         for name in book.package.sheets
         if name not in book.sheets
     ]
-    return [*left_behind.notes_on(book, changed, record["charts"]), *others]
+    others += [
+        f"The sheet {now} is called {was} again." for now, was in record["sheets"].items() if now != was
+    ]
+    charts = {now: record["charts"].get(was, 0) for now, was in record["sheets"].items()}
+    return [*left_behind.notes_on(book, changed, charts), *others]
