@@ -171,7 +171,7 @@ def test_rows_from_files_are_written_right(tmp_path):
     assert rows_of(path, "Events_Table")[2] == (None, datetime(2024, 5, 17), None, "Bought a firm", "Step")
     assert Book(path, formulas=True).cells("Events_Table")["Event"][0].data_type == "s"
     assert lint(parts_of(path)) == []
-    assert differences_from_gnumeric(path, tmp_path) == []
+    assert differences_from_gnumeric(path, tmp_path).differences == []
 
 
 def test_a_file_passed_again_replaces_its_rows_and_keeps_the_typed_ones(tmp_path):
@@ -225,3 +225,11 @@ def test_what_was_found_is_listed_beside_the_events(tmp_path):
 def test_classic_has_neither_sheet(tmp_path):
     sheets = Book(built(run(VALUES, template="classic"), tmp_path / "a.xlsx")).workbook.sheetnames
     assert not {"Adjustments", "Effects"} & set(sheets)
+
+
+def test_a_portfolio_reads_its_rows_the_same_in_a_second_program(tmp_path):
+    rows = events(("West", "Feb 2025", None, "", "Closed"), ("North / x*", "Oct 2024", None, "", "One-off"))
+    path = built(
+        hindsheet.backtest(shops(), events=rows, overrides=overrides(*OVERRIDES)), tmp_path / "a.xlsx"
+    )
+    assert differences_from_gnumeric(path, tmp_path).differences == []

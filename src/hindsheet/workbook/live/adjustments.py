@@ -16,7 +16,6 @@ from hindsheet.formula.functions import (
     IFERROR,
     INDEX,
     ISNUMBER,
-    JOIN,
     MAX,
     MOD,
     NOT,
@@ -117,8 +116,8 @@ class LiveAdjustments:
         span = self.spans[EVENTS] = Span(table, self._timeline)
         _, kind, no_kind = table.choice("Kind", KINDS)
         is_good = table.judge(unknown, *span.faults, no_kind)
-        same_name = place_of(table["Event"], table.columns["Event"])
-        self._fingerprint(table, is_good, line, span.first, span.last, kind, same_name)
+        names = table.text("Event")
+        self._fingerprint(table, is_good, line, span.first, span.last, kind, place_of(names, names))
         own = table.column(
             "Row, if it reaches the selected series", where(self._reaches(is_good, line), table.number)
         )
@@ -137,8 +136,7 @@ class LiveAdjustments:
                 ("Last period", span.last),
             )
         )
-        typed = JOIN(INDEX(table.columns["Event"].all, row), "")
-        name = self.work.column(frame, "Name", where(row > 0, typed), "text")
+        name = self.work.column(frame, "Name", where(row > 0, INDEX(names.all, row)), "text")
         group = self.work.column(
             frame, "First event of that name", IF(row > 0, place_of(name, name), 0), "count"
         )

@@ -75,8 +75,8 @@ class TypedTable:
         return self.column(label, IF(self.is_used, IFERROR(formula, 0), 0))
 
     def text(self, heading: str) -> Column:
-        """What was typed, to be looked up. Not every program takes INDEX for one cell in an array formula."""
-        return self.column(f"{heading}, as text", IFERROR(JOIN(self[heading], ""), "?"), "text")
+        """A copy to search with, since programs differ on an INDEX inside an array formula's EXACT."""
+        return self.column(heading, where(self.is_used, JOIN(self[heading], "")), "text")
 
     def target(self, targets: Targets) -> tuple[Column, Fault]:
         name = self.text("Series")
@@ -128,12 +128,12 @@ class Span:
 
     def _read(self, table: TypedTable, heading: str) -> tuple[Expr, Expr]:
         """The date in a cell, or 0 if it holds none, and its period."""
-        cell, calendar = table[heading], self._timeline.shape.calendar
-        labelled = place_of(cell, self._timeline.label)
+        cell, typed, calendar = table[heading], table.text(heading), self._timeline.shape.calendar
+        labelled = place_of(typed, self._timeline.label)
         if calendar.fiscal:
             return Constant(0), labelled
         # A pasted 2024-01-31 can stay text. So can 2024-01, which is a date where periods are whole months.
-        text = JOIN(cell, "-01") if calendar.scheme in ("months", "quarters", "years") else cell
+        text = JOIN(typed, "-01") if calendar.scheme in ("months", "quarters", "years") else typed
         pasted = IF(JOIN(MID(text, 5, 1), MID(text, 8, 1)).eq("--"), DATEVALUE(MID(text, 1, 10)), 0)
         date = table.reading(f"{heading}, date", IF(ISNUMBER(cell), INT(cell), pasted))
         return date, IF(date > LAST_YEAR, last_at_most(date, self._timeline.day), labelled)
