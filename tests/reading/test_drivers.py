@@ -52,6 +52,16 @@ def test_a_driver_is_averaged_where_the_actuals_are_summed(reader):
     assert history.drivers["Promo"].tolist() == [[0, 2 / 7]]
 
 
+def test_a_row_is_a_driver_where_the_periods_run_across(reader):
+    rows = ["Shop,Line,2024-01,2024-02,2024-03", "A,Units,5,9,", "A,Price,2,1.5,3", "B,Units,7,4,"]
+    history = reader([*rows, ",Promo,no,yes,no"], driver=("price", "Promo"))
+    assert (history.names, history.values.tolist()) == (["A", "B"], [[5, 9], [7, 4]])
+    np.testing.assert_equal(history.drivers["price"], [[2, 1.5, 3], [np.nan] * 3])
+    assert history.drivers["Promo"].tolist() == [[0, 1, 0]] * 2
+    assert "must label a row" in reader.refusal(rows, driver=("Promo",))
+    assert "Several rows" in reader.refusal([*rows, rows[2]], driver=("Price",))
+
+
 def test_a_flag_that_is_only_ticked_is_off_where_empty(reader):
     history = reader(["Month,Units,Promo", "2024-01,5,", "2024-02,9,x", "2024-03,4,"], driver=("Promo",))
     assert history.drivers["Promo"].tolist() == [[0, 1, 0]]

@@ -51,6 +51,50 @@ def test_money_in_and_out_is_not_added(reader, header, into, out):
     assert (totals(history), history.summable) == ({into: 900, out: 250}, False)
 
 
+@pytest.mark.parametrize(("header", "into", "out"), [("区分", "入金", "出金"), ("Laji", "Pano", "Otto")])
+def test_two_unknown_labels_beside_large_and_small_amounts_stay_apart(reader, header, into, out):
+    rows = daily(f"Date,{header},Summa", f"{into},90", f"{out},20", f"{out},5")
+    history = reader(rows)
+    assert (totals(history), history.summable) == ({into: 900, out: 250}, False)
+    assert "--value 'Summa'" in " ".join(history.notes)
+    assert totals(reader(rows, value="Summa")) == {"Summa": 1150}
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("Kanal,Betrag", ["Web,90", "Laden,20", "Laden,5"]),
+        ("Type,Sales", ["Trade,90", "Retail,20", "Retail,5"]),
+        ("Laji,Summa", ["a,40", "b,38", "b,37"]),
+        ("Type,Amount", ["Credit,90", "Debit,10", "Debit,10", "Cash,5"]),
+    ],
+)
+def test_labels_that_are_no_signs_are_summed_over(reader, header, rows):
+    assert list(totals(reader(daily(f"Date,{header}", *rows))).values()) == [1150]
+
+
+@pytest.mark.parametrize(("one", "other"), [("szt.", "mb"), ("個", "箱")])
+def test_short_labels_after_amounts_of_unlike_size_are_units(reader, one, other):
+    rows = daily("Date,Ilość,J.m.", f"40,{one}", f"3,{other}", f"1,{other}")
+    assert totals(reader(rows, value="Ilość")) == {one: 400, other: 40}
+
+
+def test_a_currency_belongs_to_the_amount_beside_it_where_names_do_not_tell(reader):
+    rows = daily("Date,通貨,外貨額,円貨額", "USD,9.5,1500", "USD,30.5,4470", "SEK,10,140")
+    assert totals(reader(rows, value="円貨額")) == {"円貨額": 61100}
+    assert totals(reader(rows, value="外貨額")) == {"USD": 400, "SEK": 100}
+
+
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_balance_carried_from_day_to_day(reader, place):
+    rows = ["Date,Text,Amount"]
+    for day in range(10):
+        lines = ["Sale,40", "Sale,5"]
+        lines.insert(place, f"IB,{7000 + 45 * (day + place // 2)}")
+        rows += [f"2023-05-{day + 1:02},{line}" for line in lines]
+    assert totals(reader(rows)) == {"Amount": 450}
+
+
 def test_a_running_balance_shows_that_a_label_is_a_sign(reader):
     amounts = [other if other % 3 else -other for other in OTHER]
     rows = [
@@ -251,7 +295,9 @@ def test_week_53_is_a_week_or_part_of_one(reader, turn, expected):
     assert (history.values.tolist(), history.calendar.labels(len(expected))[-1]) == ([expected], "2023-01-16")
 
 
-@pytest.mark.parametrize("mark", ["(p)", " (P)", "*", " [r]", " (vorläufig)", " flash", "r"])
+@pytest.mark.parametrize(
+    "mark", ["(p)", " (P)", "*", " [r]", " (vorläufig)", " flash", "r", " 1)", "（速報）"]
+)
 def test_a_marked_period_heading(reader, mark):
     assert reader([f"Item,Jan 2021,Feb 2021,Mar 2021,Apr 2021{mark}", "Tea,4,5,7,9"]).values.tolist() == [
         [4, 5, 7, 9]

@@ -250,6 +250,8 @@ def test_late_oddities_read_alike_at_any_size(reader, monkeypatch, small_bytes):
         ("cp1251", ["Продажи", "Москва"]),
         ("cp932", ["売上高", "東京の店舗"]),
         ("cp1252", ["Umsätze (€)", "Köln"]),
+        ("cp1252", ["Café €", "Bar"]),
+        ("cp1252", ["Thé (€)", "Café – Bar"]),
     ],
 )
 def test_legacy_encodings(reader, encoding, names):

@@ -61,6 +61,9 @@ CASES = {
     ),
     "a result that can be a loss": ({"a": a, "b": a[::-1], "X": a - a[::-1]}, {"X": "+a -b"}),
     "a named result": ({"a": 9 * a, "b": b, "Profit": 9 * a - b}, {"Profit": "+a -b"}),
+    "a result after costs": ({"a": 9 * a, "Gider": b, "X": 9 * a - b}, {"X": "+a -Gider"}),
+    "a result that gives way": ({"a": 5000 + a / 2, "b": b, "X": 5000 + a / 2 - b}, {"X": "+a -b"}),
+    "a lone group": ({"X": a + b, "Costa Rica": a, "b": b}, {"X": "+Costa Rica +b"}),
     "mixed signs and fixed costs": (
         {"a": a, "r": FIXED, "b": b, "s": FIXED / 4, "c": c, "X": a - FIXED + b - FIXED / 4 - c},
         {"X": "+a -r +b -s -c"},

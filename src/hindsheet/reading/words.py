@@ -77,6 +77,11 @@ NAMES_A_RESULT = re.compile(
     r"|utilidad|ganancia|lucro|[vw]inst|zysk|tulos|прибыль|利[益润]|earnings"
     r"|\b(?:net|netto|utile|surplus|contribution|operating income|variance|difference)\b"
 )
+NAMES_A_COST = re.compile(
+    r"(?m)^(?:operating |direct )?(?:cost[eio]?s?|kost(?:en|nader)|koszty?|co[uû]ts?|custos?|expenses"
+    r"|despesas|gastos|spese|aufwand|ausgaben|wydatki|uitgaven|u[dt]gifter|kulut|gider(?:ler)?|расходы|cogs"
+    r"|opex|d[eé]penses|charges)\b|原価|費用|成本"
+)
 STATISTIC = Vocabulary(
     "ytd average avg mean median min minimum max maximum count balance annual growth change"
 )
@@ -125,7 +130,15 @@ FLOW = Vocabulary(
     "refund ausgabe ausgang lastschrift belastung depense sortie gasto egreso salida saida uscita uttag "
     "wyplata deposit inflow einnahme ingreso abono entrada entrata recette"
 )
-PAID_BY = Vocabulary("payment pay paid card method tender zahlungsart")
+PAID_BY = Vocabulary("payment pay paid card cash method tender zahlungsart")
+SUBJECT = Vocabulary(
+    "channel category size city country state area name description text client supplier kanal filiale "
+    "kunde kategorie produkt ort canal magasin produit categorie tienda cliente producto categoria prodotto "
+    "negozio loja produto winkel klant sklep klient butik urun magaza"
+)
+ONE_WAY = Vocabulary(
+    "sales revenue cost costs spend price ventes ventas vendas vendite omzet sprzedaz satıs 売上"
+)
 BALANCE = Vocabulary("balance saldo solde brought_forward anfangssaldo endsaldo kontostand saldovortrag")
 CURRENCY = Vocabulary("currency ccy wahrung devise moneda")
 REMARK = Vocabulary(

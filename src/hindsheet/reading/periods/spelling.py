@@ -12,20 +12,20 @@ ORDERS = ("dmy", "mdy", "ymd")
 LAST_SHORT_YEAR = 40  # '40 is 2040 and '41 is 1941
 _EPOCH = date(1970, 1, 1).toordinal()
 
-# English, German, French, Spanish, Italian, Portuguese, Dutch, the Nordic languages and Polish.
+# English, German, French, Spanish, Italian, Portuguese, Dutch, the Nordic languages, Polish and Turkish.
 _MONTH_NAMES = (
-    "january janner janvier enero gennaio janeiro januari styczen stycznia",
-    "february fevrier febrero febbraio fevereiro februari luty lutego",
+    "january janner janvier enero gennaio janeiro januari styczen stycznia ocak",
+    "february fevrier febrero febbraio fevereiro februari luty lutego subat",
     "march marz maerz mrz mars marzo marco maart mrt marts marzec marca",
-    "april avril abril aprile kwiecien kwietnia",
-    "may mai mayo maggio maio mei maj maja",
-    "june juni juin junio giugno junho czerwiec czerwca",
-    "july juli juillet julio luglio julho lipiec lipca",
-    "august aout agosto augustus augusti sierpien sierpnia",
-    "september septembre septiembre settembre setembro wrzesien wrzesnia",
-    "october oktober octobre octubre ottobre outubro pazdziernik pazdziernika",
-    "november novembre noviembre novembro listopada",
-    "december dezember decembre diciembre dicembre dezembro desember grudzien grudnia",
+    "april avril abril aprile kwiecien kwietnia nisan",
+    "may mai mayo maggio maio mei maj maja mayıs mayis",
+    "june juni juin junio giugno junho czerwiec czerwca haziran",
+    "july juli juillet julio luglio julho lipiec lipca temmuz",
+    "august aout agosto augustus augusti sierpien sierpnia agustos",
+    "september septembre septiembre settembre setembro wrzesien wrzesnia eylul",
+    "october oktober octobre octubre ottobre outubro pazdziernik pazdziernika ekim",
+    "november novembre noviembre novembro listopada kasım kasim",
+    "december dezember decembre diciembre dicembre dezembro desember grudzien grudnia aralık aralik",
 )
 _MARKERS = {
     **dict.fromkeys(["q", "qtr", "quarter", "t", "trim", "trimestre", "quartal", "k", "kwartaal"], "Q"),

@@ -54,6 +54,7 @@ class _Prover:
         self.values, self.amounts, self.summed = values, amounts, summed
         self.totals = np.logical_or.reduce([key.matching(words.NAMES_A_TOTAL) for key in keys])
         self.results = np.logical_or.reduce([key.matching(words.NAMES_A_RESULT) for key in keys])
+        self.costs = np.logical_or.reduce([key.matching(words.NAMES_A_COST) for key in keys])
         self.named = self.totals | self.results
         self.found: dict[int, Parts] = {}
         self.taken: set[int] = set()
@@ -144,9 +145,17 @@ class _Prover:
 
     def _is_result(self, last: int, total: int) -> bool:
         """Whether the last row of a sum is better read as the total less the other parts."""
-        loss = self.probe[last].min() < 0 <= self.probe[total:last].min(initial=0) and not self.totals[total]
-        by_layout = "above" in self.sides and "below" not in self.sides and not self.totals[total]
-        return last > total and last not in self.taken and bool(self.results[last] or by_layout or loss)
+        if last <= total or last in self.taken:
+            return False
+        if self.results[last] or self.totals[total]:
+            return bool(self.results[last])
+        loss = self.probe[last].min() < 0 <= self.probe[total:last].min(initial=0)
+        by_layout = "above" in self.sides and "below" not in self.sides
+        if self.sides or (total, last) != (0, np.flatnonzero(self.amounts)[-1]):
+            return bool(by_layout or loss)
+        # A file of one sum has no layout to go by.
+        less_costs = self.costs[1:last].any() and not self.costs[[0, last]].any()
+        return bool(loss or less_costs or _gives_way(self.probe[0], self.probe[last]))
 
     def signed(self, rows: list[int]) -> None:
         """Go down the rows as a statement does, trying each against those that no sum has yet taken in."""
@@ -184,6 +193,17 @@ class _Prover:
                     self.found[total] = leaves
                     return total
         return row
+
+
+def _gives_way(whole: Floats, last: Floats) -> bool:
+    """Whether the last part falls as the others rise, more than they follow the whole: it is what is left."""
+    if len(whole) < 12:
+        return False
+    changes = np.diff([whole - last, whole, last])
+    if not changes.std(axis=1).all():
+        return False
+    _, with_whole, with_last = np.corrcoef(changes)[0]
+    return bool(-with_last > max(abs(with_whole), 0.3))
 
 
 def _nearest(among: Floats, wanted: Floats) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.tables.layout import Layout
-from hindsheet.reading.tables.table import Floats, Labels, Mask
+from hindsheet.reading.tables.table import Codes, Floats, Labels, Mask
 
 
 def summary_lines(layout: Layout, values: Floats) -> Mask:
@@ -37,12 +37,21 @@ def summary_lines(layout: Layout, values: Floats) -> Mask:
     return lines
 
 
+def _carries_on(amounts: Floats, rows: Codes) -> bool:
+    """Whether each of these rows is the last one plus all between them, as a balance is."""
+    between = np.diff(np.cumsum(amounts)[rows]) - amounts[rows[1:]]
+    moves = np.abs(np.diff(amounts[rows]))
+    return np.count_nonzero(moves) > 1 and np.allclose(moves, np.abs(between), 0, 0.011)
+
+
 def _proved(labels: Labels, amounts: Floats) -> Mask:
     """Each chosen label equals the sum of the rest, but for two whose difference may."""
     named = labels.where(words.TOTAL.within)
     found = [named] * bool(named.any())
     for code in dict.fromkeys(labels.codes[[0, 1, -3, -2, -1]].tolist()):
         own = np.flatnonzero((labels.codes == code) & ~named)
+        if _carries_on(amounts, own):
+            return np.asarray(labels.codes == code)
         if 0 < 3 * len(own) <= len(amounts) and 2 * len(np.unique(amounts[own])) > len(own):
             # An opening and a closing balance may share one label.
             found += [np.isin(np.arange(len(amounts)), part) for part in (own if len(own) == 2 else [own])]

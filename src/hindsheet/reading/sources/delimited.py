@@ -40,14 +40,14 @@ def read_delimited(path: Path, encoding: str | None) -> RawSheet:
 
 
 def _encoding(data: bytes) -> str:
-    """UTF-8, or else what chardet makes of the words. Figures would drown the few letters that tell."""
+    """UTF-8, or else what chardet makes of the words. Figures and lone signs such as € mislead it."""
     try:
         data.decode()
     except UnicodeDecodeError as error:
         import chardet
 
         near = data[max(0, error.start - 1000) : error.start + 1_000_000]
-        letters = near if b"\0" in near else b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", near)))
+        letters = near if b"\0" in near else b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]{2,}", near)))
         found = chardet.detect(letters, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
         return found["encoding"] or "utf-8"
     return "utf-8"

@@ -26,7 +26,7 @@ from hindsheet.reading.tables.header import (
 from hindsheet.reading.tables.numbers import is_number, number_cells
 from hindsheet.reading.tables.roles import Kind, is_identifier, kind_of_column, may_be_id
 from hindsheet.reading.tables.rows import fill_outline, section_column
-from hindsheet.reading.tables.table import Labels, Mask, RawColumn, RawTable, combine, distinct_names
+from hindsheet.reading.tables.table import Codes, Labels, Mask, RawColumn, RawTable, combine, distinct_names
 
 
 def melt(table: RawTable, options: ReadOptions) -> RawTable:
@@ -35,8 +35,6 @@ def melt(table: RawTable, options: ReadOptions) -> RawTable:
         raise InputError(
             "--value does not apply: the periods run across the columns. --series names the rows."
         )
-    if options.driver:
-        raise InputError("--driver needs a row for each period, but here the periods run across the columns.")
     levels, spots = _levels(table)
     periods = [table.columns[at] for at in spots]
     filled = np.logical_or.reduce([number_cells(column) for column in periods])
@@ -56,12 +54,15 @@ def melt(table: RawTable, options: ReadOptions) -> RawTable:
     if labels and (empty := int((~filled & labels[-1].labels.where(bool)).sum())):
         notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
 
-    rows = np.flatnonzero(filled)
+    drivers = {name: _driver_rows(name, labels, filled) for name in dict.fromkeys(options.driver)}
+    rows = np.flatnonzero(np.logical_and.reduce([filled, *(~own for own, _ in drivers.values())]))
     down, along = np.repeat(rows, len(spots)), np.tile(np.arange(len(spots), dtype=np.int32), len(rows))
     columns = [
         replace(column.take(down), name="Item" if column.nameless else column.name) for column in labels
     ]
     columns += [RawColumn.of(name, texts).take(along) for name, texts in levels.items()]
+    for name, (_, sources) in drivers.items():
+        columns.append(replace(_stacked([_padded(c).take(sources[rows]) for c in periods]), name=name))
     columns.append(_stacked([column.take(rows) for column in periods]))
     names = distinct_names(column.name for column in reversed(columns))[::-1]
     columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
@@ -96,6 +97,31 @@ def _row_labels(table: RawTable, spots: list[int], filled: Mask) -> list[RawColu
         if combine([section.labels.codes[filled], *codes])[0] > most:
             return [section, *labels]
     return labels
+
+
+def _driver_rows(name: str, labels: list[RawColumn], filled: Mask) -> tuple[Mask, Codes]:
+    """The rows labelled `name`, and for every row the one of them that shares its other labels, or -1."""
+    marked = (column.labels.where(lambda text: words.plain(text) == words.plain(name)) for column in labels)
+    own = next((rows for rows in marked if rows.any()), None)
+    if own is None or not (filled & ~own).any():
+        raise InputError(
+            f"--driver '{name}' must label a row other than the values, as the periods run across."
+        )
+    shared = [
+        c.labels.codes for c in labels if np.isin(c.labels.codes[own], c.labels.codes[filled & ~own]).all()
+    ]
+    count, groups = combine([np.zeros(len(own), np.int32), *shared])
+    if np.bincount(groups[own]).max() > 1:
+        raise InputError(f"Several rows give --driver '{name}' for the same series. Keep one of them.")
+    sources = np.full(count, -1)
+    sources[groups[own]] = np.flatnonzero(own)
+    return own, sources[groups]
+
+
+def _padded(column: RawColumn) -> RawColumn:
+    """The column with an empty cell as its last row."""
+    cells, codes = column.distinct()
+    return RawColumn(column.name, np.array([*cells, ""], object), np.append(codes, len(cells)))
 
 
 def _refuse_repeats(levels: dict[str, list[str]]) -> None:
@@ -138,16 +164,14 @@ def _without_marks(headings: list[str]) -> list[str]:
     stamps = [parse_any(text) if kind_of(text) > NUMBER else None for text in headings]
     bare = list(headings)
     for at, text in enumerate(headings[1:], 1):
-        period = re.sub(r"(?<=\d) ?\(?[^\W\d]+\.?\)?$", "", text)
-        if (
-            kind_of(text) == TEXT
-            and (before := stamps[at - 1])
-            and (own := parse_any(period))
-            and not _is_summary(text)
-        ):
-            stamps[at], bare[at] = (
-                (own, period) if own.grain == before.grain and own not in stamps else (None, text)
-            )
+        before = stamps[at - 1]
+        if not before or kind_of(text) != TEXT or _is_summary(text) or words.COMPARISON.within(text):
+            continue
+        for mark in re.finditer(r"(?<=[\d月])\D", text):
+            own = parse_any(period := text[: mark.start()])
+            if own and own.grain == before.grain and own not in stamps:
+                stamps[at], bare[at] = own, period
+                break
     return bare
 
 

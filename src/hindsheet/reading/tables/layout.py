@@ -22,7 +22,7 @@ from hindsheet.reading.tables.roles import (
 )
 from hindsheet.reading.tables.rows import fill_dates, fill_outline, find_headings, section_column
 from hindsheet.reading.tables.table import Mask, RawColumn, RawTable
-from hindsheet.reading.tables.units import unlike_labels
+from hindsheet.reading.tables.units import Unlike
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,11 @@ def find_layout(table: RawTable, options: ReadOptions) -> Layout:
     one_only, decimal = bool(keying.keys or keying.transactions or scenario), table.decimal or "."
     found = choose_values(free, named, one_only, dates.codes[dates.codes >= 0], decimal)
     value = amounts[-1] if named.actual else found.actual[0]
-    unlike = unlike_labels(dated_labels, free, value, keying.transactions, decimal) if one_only else []
+    judge = Unlike(table, value, free, keying.transactions)
+    unlike = judge.among(dated_labels, add_if_unsure=bool(named.actual)) if one_only else []
+    if unsure := [column.name for column in unlike if not judge.among([column], add_if_unsure=True)]:
+        note = f"'{unsure[0]}' may mark money in and out. If not, --value '{value.name}' adds it all up."
+        table = replace(table, notes=[*table.notes, note])
     whole = {column.name: column for column in table.columns}
     values = Values(*([whole[column.name] for column in part] for part in found))
     keying = split_by(keying, unlike)

@@ -23,7 +23,7 @@ from hindsheet.reading.tables.table import (
 )
 
 _MISSING = re.compile(
-    r"|[-–—.*?:x…]+|: ?[@|]?[a-z]+|< ?9+(?:[.,]9+)?|n\.?/?[admv]\.?|k\.a\.|nan|nat|<na>"
+    r"|[-–—.*?:x…•·]+|: ?[@|]?[a-z]+|< ?9+(?:[.,]9+)?|n\.?/?[admv]\.?|k\.a\.|s/o|nan|nat|<na>"
     r"|null|none|nil|missing|tb[cd]|\\n|/|n\.?p\.?|[(\[](?:[a-z]{1,2}|blank)[)\]]|#n/?[av]|#[a-z/9]+[!?]|#{2,}",
     re.IGNORECASE,
 )
@@ -48,19 +48,8 @@ QUANTITY = re.compile(
 # Marks for provisional, estimated and the like.
 _STATUS = re.compile(r" (?!bn)(?:[bcdefprsu]{1,3}|[a-z]*[@|][A-Z])$| ?(?:\*+|\([a-z]\)|\[[a-z]\])$")
 _SCALE = re.compile(r"k|m|mm|mn|mio|b|bn|tsd|thousands?|millions?|billions?|cr|dr", re.IGNORECASE)
-_SIDES = {
-    "C": 1,
-    "D": -1,
-    "CR": 1,
-    "DR": -1,
-    "Cr": 1,
-    "Dr": -1,
-    "DB": -1,
-    "H": 1,
-    "S": -1,
-    "Bij": 1,
-    "Af": -1,
-}
+_CREDITS, _DEBITS = ("C", "CR", "Cr", "H", "Bij", "Ma"), ("D", "DR", "Dr", "DB", "Db", "S", "Af", "Wn")
+_SIDES = dict.fromkeys(_CREDITS, 1) | dict.fromkeys(_DEBITS, -1)
 _WHOLE_FRANCS = re.compile(r"(?<=9)[.,]--?$")
 _TO_SHAPE = str.maketrans("012345678", "9" * 9)
 
