@@ -125,9 +125,9 @@ def test_test_actuals_reach_no_backtest_forecast(factor, blank_last_training_mon
     assert run(changed).holdout.drop(columns="actual").equals(run(values).holdout.drop(columns="actual"))
 
 
-def test_a_gap_before_the_cut_is_forecast_across():
+def test_a_gap_before_the_cut_is_forecast_across(template):
     values = with_gaps(seasonal(48), 35)
-    shown = run(values).holdout
+    shown = run(values, template=template("effects = false")).holdout
     for method in ("ETS", "Theta", "Damped", "Seasonal"):
         np.testing.assert_allclose(shown[method], textbook.METHODS[method](values[:35], 13, 12)[1:], 1e-9)
 

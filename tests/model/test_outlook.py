@@ -54,9 +54,14 @@ def test_a_compared_column_with_a_hole_is_not_scored_on_fewer_periods():
     assert "Budget covers 11 of the 12 test periods" in " ".join(result.verdict)
 
 
-def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path):
+def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path, template):
     values = seasonal(48, 9)
-    book = Book(built(run(values, methods=list(textbook.METHODS)), tmp_path / "out.xlsx"))
+    book = Book(
+        built(
+            run(values, methods=list(textbook.METHODS), template=template("effects = false")),
+            tmp_path / "out.xlsx",
+        )
+    )
     misses = np.full((len(textbook.METHODS), 12, 12), np.nan)
     for at, method in enumerate(textbook.METHODS.values()):
         for origin in range(12):

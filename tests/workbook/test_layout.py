@@ -98,7 +98,7 @@ def test_best_is_starred_and_green_and_worst_is_red(formulas):
         str(found.sqref): found.rules
         for found in formulas.workbook["KPI_Calculations"].conditional_formatting
     }
-    best, worst = rules["B9:J9"]
+    best, worst = rules[f"B9:{chr(ord('A') + len(METHODS))}9"]
     assert best.formula == ["AND(ISNUMBER(B9),ABS(B9)<=Best_Bias)"]
     assert "★" in best.dxf.numFmt.formatCode
     assert (best.dxf.fill.bgColor.rgb, worst.dxf.fill.bgColor.rgb) == ("FFC6EFCE", "FFFFC7CE")
