@@ -64,7 +64,7 @@ class Wiring:
 
     @property
     def workings(self) -> list[Workings]:
-        parts = (self, self.lines, self.overriding, self.plan and self.plan.treatments)
+        parts = (self, self.lines, self.overriding, self.plan.treatments if self.plan else None)
         return [each.work for each in parts if each is not None]
 
     def _targets(self) -> Targets:
