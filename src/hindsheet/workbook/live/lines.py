@@ -43,10 +43,13 @@ class Lines:
         self.work = work = Workings("Plan", "The portfolio's series and sums")
         self.frame, self.actuals, self._on_data = actuals.frame, actuals, names
         self.sum_frame = Frame(len(sums.all))
-        self.sum_name = None
+        self._sum_names: Column | Cell | None = None
         if sums.all:
-            self.sum_name = work.column(self.sum_frame, "Sum", sums.names[sums.series :], "text")
+            self._sum_names = work.column(self.sum_frame, "Sum", sums.names[sums.series :], "text")
             work.column(self.sum_frame, "Line", range(sums.series + 1, len(sums.names) + 1), "count")
+        if len(sums.all) == 1:
+            # A list of one cell cannot be searched.
+            self._sum_names = work.cell("The only sum", sums.names[-1], "text")
         self.selected = work.cell("Line that is selected", self.number_of(selected), "count")
         self.is_sum = work.cell("It is a sum", self.selected > sums.series, "flag")
         self.levels: list[Column] = []
@@ -65,12 +68,12 @@ class Lines:
     def number_of(self, name: Expr) -> Expr:
         """0 if no line has exactly that name."""
         series = place_of(name, self._on_data)
-        if self.sum_name is None:
+        if self._sum_names is None:
             return series
         first = self.sums.series
-        if self.sum_frame.rows == 1:
-            return MAX(series, IF(EXACT(INDEX(self.sum_name.all, 1), name), first + 1, 0))
-        among_sums = place_of(name, self.sum_name)
+        if isinstance(self._sum_names, Cell):
+            return IF(EXACT(self._sum_names, name), first + 1, series)
+        among_sums = place_of(name, self._sum_names)
         return MAX(series, SIGN(among_sums) * first + among_sums)
 
     def sum_of(self, figures: Column, level: int, line: Expr) -> Expr:
