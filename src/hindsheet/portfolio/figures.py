@@ -8,7 +8,7 @@ import numpy as np
 
 from hindsheet.formula.expressions import Column
 from hindsheet.formula.values import Array
-from hindsheet.model.inputs import RECOMMENDED
+from hindsheet.model.methods import METHODS
 from hindsheet.model.scoring.metrics import score
 from hindsheet.model.scoring.selection import picked
 from hindsheet.portfolio.analysis import Analysis
@@ -55,8 +55,11 @@ class Portfolio:
     @property
     def leans_on_winners(self) -> bool:
         """Whether the test chose any part of what is carried forward."""
-        choice, analysis = self.model.outlook.choice, self.analysis
-        return bool((analysis[choice.lean] > 0).any()) or analysis.settings.forecast_method == RECOMMENDED
+        outlook, analysis = self.model.outlook, self.analysis
+        if (analysis[outlook.choice.lean] > 0).any():
+            return True
+        carries_winner = analysis[outlook.method] == analysis[self.model.selection.recommended]
+        return analysis.settings.forecast_method not in METHODS and bool(carries_winner.any())
 
     @cached_property
     def worst_first(self) -> Array:
