@@ -80,7 +80,7 @@ def test_short_labels_after_amounts_of_unlike_size_are_units(reader, one, other)
 
 
 def test_a_currency_belongs_to_the_amount_beside_it_where_names_do_not_tell(reader):
-    rows = daily("Date,通貨,外貨額,円貨額", "USD,9.5,1500", "USD,30.5,4470", "SEK,10,140")
+    rows = daily("Date,通貨,外貨額,円貨額", "USD,9.5,1500.5", "USD,30.5,4469.5", "SEK,10,140")
     assert totals(reader(rows, value="円貨額")) == {"円貨額": 61100}
     assert totals(reader(rows, value="外貨額")) == {"USD": 400, "SEK": 100}
 
