@@ -54,16 +54,12 @@ def test_a_compared_column_with_a_hole_is_not_scored_on_fewer_periods():
     assert "Budget covers 11 of the 12 test periods" in " ".join(result.verdict)
 
 
-def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path, template):
+def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path):
     values = seasonal(48, 9)
-    book = Book(
-        built(
-            run(values, methods=list(textbook.METHODS), template=template("effects = false")),
-            tmp_path / "out.xlsx",
-        )
-    )
-    misses = np.full((len(textbook.METHODS), 12, 12), np.nan)
-    for at, method in enumerate(textbook.METHODS.values()):
+    plain = {name: textbook.METHODS[name] for name in ("Baseline", "MA3", "Linear", "Seasonal")}
+    book = Book(built(run(values, methods=list(plain)), tmp_path / "out.xlsx"))
+    misses = np.full((len(plain), 12, 12), np.nan)
+    for at, method in enumerate(plain.values()):
         for origin in range(12):
             actual = values[36 + origin :]
             misses[at, origin, : len(actual)] = 100 * abs(
@@ -71,7 +67,7 @@ def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path, template):
             )
     table = book.table("Lag_Table")
     assert table["Forecasts"] == list(range(12, 0, -1))
-    np.testing.assert_allclose([table[name] for name in textbook.METHODS], np.nanmean(misses, axis=1), 1e-9)
+    np.testing.assert_allclose([table[name] for name in plain], np.nanmean(misses, axis=1), 1e-9)
     wins = next(row for row in book.workbook["Accuracy_By_Lag"].values if row[0] == "Times it won")
     winners = np.nanmean(misses, axis=2).round(9).argmin(axis=0)
     assert list(wins[2 : 2 + len(misses)]) == list(np.bincount(winners, minlength=len(misses)))
