@@ -13,12 +13,10 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 from made_up import history, stores, transactions
-from timing import HINDSHEET, build, in_turn, seconds, with_memory
-
-import hindsheet
+from timing import build, in_turn, seconds, with_memory
+from update import CYCLES, update_commands
 
 PEER, PROPHET = ([sys.executable, Path(__file__).with_name(name)] for name in ("peer.py", "peer_prophet.py"))
-CYCLES = 13
 WIDE_API = """
 import hindsheet, numpy as np, pandas as pd
 days = pd.date_range("2019-01-01", periods=1900)
@@ -64,15 +62,10 @@ def daily(folder, path):
 
 
 def update(folder):
-    frame, book = history(1000, 60), folder / "cycles.xlsx"
-    months = frame["ds"].unique()[-CYCLES - 2 : -1]
-    hindsheet.backtest(frame[frame["ds"] <= months[0]]).to_excel(book)
-    for month in months[1:]:
-        hindsheet.update(book, frame[frame["ds"] <= month])
-    source = saved(frame, folder)
-    ours = [*HINDSHEET, "update", book, source, "-o", folder / "ours.xlsx", "--force"]
+    commands = update_commands(folder)
+    fresh = commands.pop("A fresh build")
     title = f"`update`, 1,000 series with {CYCLES} cycles archived"
-    race(title, "A fresh build", ours, build(source, folder), 3)
+    race(title, "A fresh build", commands["Update with the whole history"], fresh, 3)
 
 
 def memory(folder):

@@ -35,20 +35,24 @@ def prepare(folder):
         edited.save(folder / f"{name}.xlsx")
 
 
-def main(folder):
+def update_commands(folder):
     if not (folder / "told.xlsx").exists():
         prepare(folder)
 
     def update(book, export):
         return [*HINDSHEET, "update", folder / book, folder / export, "-o", folder / "ours.xlsx"]
 
-    commands = {
+    return {
         "A fresh build": build(folder / "whole.csv", folder),
         "Update with the new month": update("book.xlsx", "month.csv"),
         "Update with the whole history": update("book.xlsx", "whole.csv"),
         "After typing an override, with an own sheet": update("judged.xlsx", "month.csv"),
         "After typing an event, with an own sheet": update("told.xlsx", "month.csv"),
     }
+
+
+def main(folder):
+    commands = update_commands(folder)
     times = in_turn(list(commands.values()), ROUNDS)
     for name, taken in zip(commands, times, strict=True):
         print(f"{name:45} {taken:5.2f} s  {taken / times[0]:.2f}x")

@@ -1,7 +1,11 @@
 from io import BytesIO
 from zipfile import ZipFile
 
+import numpy as np
+import pandas as pd
 import pytest
+from support import plans
+from support.books import built, close_to, edited, recalculated
 from support.histories import PORTFOLIO
 
 import hindsheet
@@ -21,3 +25,26 @@ def test_building_needs_no_temporary_folder(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
     hindsheet.backtest(PORTFOLIO).to_excel(file := BytesIO())
     assert ZipFile(file).testzip() is None
+
+
+def test_a_long_table_of_overrides_gives_each_series_its_own(libreoffice, tmp_path):
+    shops, random = plans.shops(), np.random.default_rng(1)
+    names, dates = [" / ".join(pair) for pair in shops], pd.date_range("2024-07-01", periods=12, freq="MS")
+    rows = [row for row in plans.random_overrides(random, names, dates, 190) if row[0]]
+    rows[40:40] = plans.random_overrides(random, ["West", "Total"], dates[:3], 4)
+    result = hindsheet.backtest(
+        plans.table(shops, ("Product", "Region")), methods="Seasonal", overrides=plans.overrides(*rows)
+    )
+    path = built(result, tmp_path / "long.xlsx")
+
+    def for_every_series(book):
+        for cell in book.cells("Overrides_Table")["Series"]:
+            cell.value = None
+
+    edits = {name: {"Selected_Series": name} for name in names[1:3]} | {"all": {"change": for_every_series}}
+    copies = {key: edited(path, tmp_path / f"{at}.xlsx", **edits[key]) for at, key in enumerate(edits)}
+    books, expected = recalculated(copies, tmp_path), plans.by_date(result.forecast)
+    for name in names[1:3]:
+        assert books[name].table("Forecast_Table")["Forecast"] == close_to(expected[name].tolist())
+        assert "than it has room for" not in books[name].text("About")
+    assert "than it has room for" in books["all"].text("About")

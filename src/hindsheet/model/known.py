@@ -85,13 +85,13 @@ class Declared:
 class Driver:
     name: str
     column: Column
+    """Down the whole calendar."""
     last: Cell
     """The last period that has a value."""
 
     def at(self, period: Expr) -> Expr:
         """Its value, or an empty text where none was given."""
-        found = INDEX(self.column.all, period)
-        return where(period <= self.last, where_known(found, found))
+        return INDEX(self.column.all, period)
 
 
 class Known:
@@ -111,8 +111,11 @@ class Known:
         )
 
     def _driver(self, name: str, column: Column, number: Column) -> Driver:
-        last = MAX(IF(ISNUMBER(column.all), number.all, 0))
-        return Driver(name, column, self._timeline.work.cell(f"{name}: last period given", last, "count"))
+        work, period = self._timeline.work, self._timeline.number
+        last = work.cell(f"{name}: last period given", MAX(IF(ISNUMBER(column.all), number.all, 0)), "count")
+        found = INDEX(column.all, period)
+        given = work.column(period.frame, name, where(period <= last, where_known(found, found)), "either")
+        return Driver(name, given, last)
 
     def _of_the_date(self, label: str, formula: Expr, kind: Kind) -> Column:
         """Dates that cannot move need no formula."""

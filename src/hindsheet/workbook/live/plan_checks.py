@@ -8,6 +8,12 @@ from hindsheet.workbook.live.wiring import Wiring
 
 
 def plan_checks(wiring: Wiring, same_settings: Cell) -> Iterator[Check]:
+    if wiring.overriding is not None and wiring.overriding.fit is not None:
+        yield check(
+            "The selected series has room for its overrides",
+            wiring.overriding.fit,
+            "More overrides reach the selected series than it has room for. Build this workbook again.",
+        )
     plan = wiring.plan
     if plan is None:
         return

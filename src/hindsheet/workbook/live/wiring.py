@@ -75,7 +75,9 @@ class Wiring:
 
     def _plan(self, lines: Lines) -> None:
         if self.adjustments is not None:
-            self.overriding = Overriding(self.adjustments.overrides, lines)
+            placed = self._analysis.placed
+            most = int(placed.rows_per_series(placed.overrides.target).max())
+            self.overriding = Overriding(self.adjustments.overrides, lines, most)
             self.given = replace(self.given, overrides=self.overriding.of_selected)
         if lines.sums.share_dates:
             compared = dict(zip(self._analysis.compared, self.grids[1:], strict=False))
