@@ -28,7 +28,7 @@ class Delivery:
         inputs = lists if is_own_workbook(source) else [source, *lists]
         return cls(
             Destination(output, force=force, suffix=".xlsx", inputs=inputs),
-            upload and Destination(upload, force=force, inputs=[source, *lists]),
+            None if upload is None else Destination(upload, force=force, inputs=[source, *lists]),
         )
 
     @classmethod

@@ -257,7 +257,10 @@ def test_transactions_are_summed_as_at_first_and_an_item_without_a_sale_is_zero(
         sales[days < "2024"], freq="monthly", value="Qty", series="Item", template="classic", **QUICK
     )
     january = sales[(days >= "2024") & (sales["Item"] == "A")]
-    result = hindsheet.update(built(first, Path("sales.xlsx")), january)
+    late_posting = sales[days.isin(pd.to_datetime(["2023-12-01", "2023-12-31"]))]
+    with pytest.raises(hindsheet.InputError, match="under half of the workbook's figure for Dec 2023"):
+        hindsheet.update(built(first, Path("sales.xlsx")), pd.concat([late_posting, january]))
+    result = hindsheet.update("sales.xlsx", january)
     assert list(result.track_record.dropna()["actual"]) == [january["Qty"].sum(), 0]
 
 
@@ -361,3 +364,15 @@ def test_changes_says_when_the_forecast_has_moved_on_without_it(libreoffice, one
     saved = by_hand({False: (path, []), True: (path, [typed("Forecast_Method", other)])}, tmp_path)
     for is_changed, each in saved.items():
         assert ("out of date" in SavedBook(each).sheet("Changes").cell(3, 0).value) == is_changed
+
+
+@pytest.mark.parametrize("since", ["2022-01-01", "2024-01-01"])
+def test_a_budget_that_the_reader_found_for_itself_is_found_again(since):
+    rows = frame_of([*seasonal(25), np.nan], name="Actual", Budget=[1000.0] * 24 + [1111, 1222])
+    path = built(hindsheet.backtest(rows[:24], **QUICK), Path("budget.xlsx"))
+    hindsheet.update(path, rows[rows["Date"] >= since][: 1 if since > "2024" else None])
+    assert Book(path).table("Forecast_Input_Table")["Budget"][23:26] == [
+        1000,
+        1111,
+        None if since > "2024" else 1222,
+    ]

@@ -218,7 +218,7 @@ def _write_cells(sheet: Any, own: OwnSheet, format_of: Callable[[Any], Any]) -> 
         if formula := own.formulas.get(at):
             value = formula.value
         if hasattr(value, "isoformat") or hasattr(value, "total_seconds"):
-            value = to_excel(value)
+            value = to_excel(value)  # type: ignore[no-untyped-call]
         if (link := getattr(cell, "hyperlink", None)) and (link.target or link.location):
             sheet.write_url(*at, link.target or f"internal:{link.location}", look)
         if formula and formula.text is not None:

@@ -67,7 +67,9 @@ class SavedSheet:
             rows[down][across] = _LOGICALS[formulas.pop((down, across)).text]
 
     def cell(self, row: int, column: int) -> SavedCell:
-        value = self.rows[row][column] if 0 <= row < len(self.rows) and 0 <= column < self.width else None
+        value: Any = (
+            self.rows[row][column] if 0 <= row < len(self.rows) and 0 <= column < self.width else None
+        )
         if type(value) is date:
             value = datetime(value.year, value.month, value.day)
         elif type(value) is int:

@@ -28,8 +28,9 @@ class _Block(NamedTuple):
         return (self.bottom - self.top) * (self.right - self.left)
 
     def joined(self, other: "_Block") -> "_Block":
-        corners = map(min, self[:2], other[:2]), map(max, self[2:4], other[2:4])
-        return _Block(*corners[0], *corners[1], self.formulas + other.formulas)  # type: ignore[call-arg]
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        bottom, right = max(self.bottom, other.bottom), max(self.right, other.right)
+        return _Block(top, left, bottom, right, self.formulas + other.formulas)
 
     def shared_cells(self, other: "_Block") -> int:
         rows = min(self.bottom, other.bottom) - max(self.top, other.top)

@@ -6,7 +6,7 @@ from hindsheet.formula.values import Array
 from hindsheet.reading.words import counted
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.sheets.sections import Sections
+from hindsheet.workbook.sheets.sections import Listed, Sections
 from hindsheet.workbook.sheets.snapshot import snapshot_page
 from hindsheet.workbook.stored import movements
 from hindsheet.workbook.stored.memory import Cycle
@@ -24,7 +24,7 @@ class Changes:
         self._label = book.history.calendar.label
         self._is_many = len(self._moves.names) > 1
         self._of_line = f": {one_line(self._moves.line)[:60]}" if self._is_many else ""
-        widths = {0: 34} | dict.fromkeys(range(1, 7), max(13, book.figure_width + 1))
+        widths = {0: 34.0} | dict.fromkeys(range(1, 7), max(13.0, book.figure_width + 1))
         purpose = f"What has moved since the forecast made with actuals to {self._label(self._moves.made)}."
         self.page = snapshot_page(
             book, Page("Changes", portrait=True, widths=widths), "Changes", purpose, shows_forecast=True
@@ -37,6 +37,25 @@ class Changes:
         self._series()
         self._restated()
 
+    def _headline(
+        self, what: str, was: float, now: float, steps: dict[str, float], *, is_closed: bool
+    ) -> str:
+        moves, out = self._moves, self._sections
+        verbs = ("now lands at", "closed at") if moves.span[0] else ("now comes to", "came to")
+        moved = (
+            f"{out.size(now - was)} {'above' if now > was else 'below'}" if out.size(now - was) else "as in"
+        )
+        lead = f"{one_line(moves.line)[:60]}: " * self._is_many
+        headline = f"{lead}{what} {verbs[is_closed]} {out.amount(now)}, {moved} the last forecast."
+        causes = "; ".join(
+            f"{_IN_A_SENTENCE.get(cause, cause.lower())} {'added' if step > 0 else 'took off'} {size}"
+            for cause, step in sorted(steps.items(), key=lambda pair: -abs(pair[1]))
+            if (size := out.size(step))
+        )
+        detail = causes and f"{causes[0].upper()}{causes[1:]}."
+        out.headline(headline, detail)
+        return f"{headline} {detail}".strip()
+
     def _bridge(self) -> str:
         moves, out = self._moves, self._sections
         year, periods = moves.span
@@ -48,24 +67,7 @@ class Changes:
         steps = {cause: step * (abs(step) > noise) + 0.0 for cause, step in steps.items()}
         what = year or f"{self._label(periods.start)} to {self._label(periods.stop - 1)}"
         is_closed = periods.stop <= moves.last + 1
-        verb = (
-            ("closed at" if is_closed else "now lands at")
-            if year
-            else ("came to" if is_closed else "now comes to")
-        )
-        moved = f"{out.amount(now - was, signed=False)} {'above' if now > was else 'below'}"
-        lead = f"{one_line(moves.line)[:60]}: " * self._is_many
-        moved = moved if abs(now - was) > noise else "as in"
-        headline = f"{lead}{what} {verb} {out.amount(now)}, {moved} the last forecast."
-        causes = [
-            f"{_IN_A_SENTENCE.get(cause, cause.lower())} {'added' if step > 0 else 'took off'} "
-            f"{out.amount(step, signed=False)}"
-            for cause, step in sorted(steps.items(), key=lambda pair: -abs(pair[1]))
-            if step
-        ]
-        detail = f"{causes[0][0].upper()}{'; '.join(causes)[1:]}." if causes else ""
-        out.headline(headline, detail)
-
+        sentence = self._headline(what, was, now, steps, is_closed=is_closed)
         noun = "landing" if year else "forecast"
         rows = {f"Last {noun}, {what}": was}
         rows |= {cause: step for cause, step in steps.items() if step or cause in _ALWAYS_SHOWN}
@@ -88,7 +90,7 @@ class Changes:
             out.say(
                 "The last forecast stopped before the year's end, so this is for the periods that it covered."
             )
-        return f"{headline} {detail}".strip()
+        return sentence
 
     def _new_actuals(self) -> None:
         moves, out = self._moves, self._sections
@@ -142,8 +144,8 @@ class Changes:
             parts |= {"Of which statistical": statistical, "Of which overrides": overrides}
             columns = {"Last time": was, "Now": now, "Change": now - was} | parts
             out.heading(self._book.labelled(heading))
-            figures = [(name, each[rows].round(12) + 0.0, "amount") for name, each in columns.items()]
-            out.table("Revisions_Table", [(first, labels, "text"), *figures])  # type: ignore[list-item]
+            figures: Listed = [(name, each[rows].round(12) + 0.0, "amount") for name, each in columns.items()]
+            out.table("Revisions_Table", [(first, labels, "text"), *figures])
 
     def _series(self) -> None:
         moves = self._moves
@@ -181,14 +183,14 @@ class Changes:
         change = np.nan_to_num(now) - np.nan_to_num(was)
         rows = np.argsort(-np.abs(change), kind="stable")[:_MOST_LISTED]
         out.heading(self._book.labelled("Restated actuals"))
-        names = [("Series", [moves.names[at] for at in series[rows]], "text")] * self._is_many
-        figures = [
+        names: Listed = [("Series", [moves.names[at] for at in series[rows]], "text")] * self._is_many
+        figures: Listed = [
             (name, each[rows], "amount") for name, each in (("Was", was), ("Now", now), ("Change", change))
         ]
         out.table(
             "Restated_Table",
             [*names, ("Period", [self._label(at) for at in periods[rows]], "text"), *figures],
-        )  # type: ignore[list-item]
+        )
         if len(series) > _MOST_LISTED:
             out.say(f"These are the largest {_MOST_LISTED} of {len(series):,}.")
 

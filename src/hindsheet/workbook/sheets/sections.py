@@ -13,6 +13,9 @@ from hindsheet.xlsx.page import Highlight, Page
 
 _HEADLINE_SCALE, _HEADLINE_POINTS = 1.35, 19
 
+Listed = list[tuple[str, Any, Kind]]
+"""A table's columns, each as a heading, its values and their kind."""
+
 
 class Sections:
     def __init__(self, book: Book, page: Page) -> None:
@@ -22,6 +25,11 @@ class Sections:
     def amount(self, figure: float, *, signed: bool = True) -> str:
         """As a sentence says it."""
         return str(self._book.evaluation.scalar(self._book.amount(Constant(float(figure)), signed=signed)))
+
+    def size(self, change: float) -> str:
+        """Without its sign, and empty if it would read as nothing."""
+        words = self.amount(change, signed=False)
+        return "" if words == self.amount(0, signed=False) else words
 
     def headline(self, words: str, detail: str) -> None:
         paragraph(self.page, self._row, self._across, words, role="headline")
@@ -43,11 +51,11 @@ class Sections:
     def table(
         self,
         name: str,
-        columns: Sequence[tuple[str, Any, Kind]],
+        columns: Listed,
         strong: Sequence[int] = (),
         gap: str = NOT_AVAILABLE,
     ) -> None:
-        """Each column is a heading, its values and their kind. `strong` lists the rows that are totals."""
+        """`strong` lists the rows that are totals."""
         frame, headings, page = Frame(len(columns[0][1])), Headings([]), self.page
         placed = {
             headings.add(heading): Column(frame, "", list(values), kind)

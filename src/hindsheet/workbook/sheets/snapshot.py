@@ -33,7 +33,7 @@ def label_snapshot(
     A sheet that follows the overrides by itself brings its own words.
     """
     snapshots, overriding = book.audit.snapshots, book.wiring.overriding
-    changes = [(snapshots.are_current, "the data has been edited")]
+    changes: list[tuple[Expr, str]] = [(snapshots.are_current, "the data has been edited")]
     changes.append((snapshots.same_settings, "a setting or an event has been changed"))
     if overriding is not None and current is None:
         changes.append((overriding.are_as_built, "an override has been changed"))

@@ -9,7 +9,7 @@ from hindsheet.model.scoring.metrics import score
 from hindsheet.reading.words import counted
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.naming import one_line
-from hindsheet.workbook.sheets.sections import Sections
+from hindsheet.workbook.sheets.sections import Listed, Sections
 from hindsheet.workbook.sheets.snapshot import snapshot_page
 from hindsheet.workbook.stored.memory import Cycle
 from hindsheet.workbook.stored.movements import added_up, leading_line
@@ -55,7 +55,7 @@ class TrackRecordSheet:
         )
         width = max(13, book.figure_width + 1)
         self._columns = max(len(_HEADINGS), (_WIDEST - _FIRST_WIDTH) // width)
-        widths = {0: _FIRST_WIDTH} | dict.fromkeys(range(1, self._columns + 1), width)
+        widths = {0: float(_FIRST_WIDTH)} | dict.fromkeys(range(1, self._columns + 1), float(width))
         purpose = (
             "Each forecast as it stood before its actual was known. No hindsight has touched these scores."
         )
@@ -110,7 +110,7 @@ class TrackRecordSheet:
             improved = (gain > 0).sum() or "none"
             details.append(
                 f"Overrides changed {counted(len(gain), 'forecast')} and improved {improved}. "
-                f"In all they {effect} the error by {self._sections.amount(gain.sum(), signed=False)}."
+                f"In all they {effect} the error by {self._sections.size(gain.sum()) or 0}."
             )
         self._sections.headline(headline, " ".join(details))
         return " ".join([headline, *details])
@@ -133,11 +133,11 @@ class TrackRecordSheet:
         figures = np.array(list(rows.values()))
         of_line = f": {one_line(line)[:60]}" * book.analysis.is_portfolio
         out.heading(book.labelled(f"The forecast for each {book.noun}, by when it was made{of_line}"))
-        columns = [
-            (start.label(at), figures[:, at], "amount")
+        columns: Listed = [
+            (start.label(int(at)), figures[:, at], "amount")
             for at in np.flatnonzero(np.isfinite(figures).any(axis=0))
         ]
-        out.table("Waterfall_Table", [("Made with actuals to", list(rows), "text"), *columns], [-1], gap="")  # type: ignore[list-item]
+        out.table("Waterfall_Table", [("Made with actuals to", list(rows), "text"), *columns], [-1], gap="")
 
     def _by_lag(self) -> None:
         lag = self._record.lag
@@ -176,5 +176,7 @@ class TrackRecordSheet:
             )
 
     def _table(self, name: str, first: str, rows: dict[str, Scores], strong: list[int]) -> None:
-        columns = zip(_HEADINGS, zip(*rows.values(), strict=True), ["count"] + ["percent"] * 6, strict=True)
-        self._sections.table(name, [(first, list(rows), "text"), *columns], strong)  # type: ignore[list-item]
+        columns: Listed = [(first, list(rows), "text")]
+        for heading, figures in zip(_HEADINGS, zip(*rows.values(), strict=True), strict=True):
+            columns.append((heading, figures, "count" if heading == _HEADINGS[0] else "percent"))
+        self._sections.table(name, columns, strong)

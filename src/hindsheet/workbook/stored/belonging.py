@@ -36,8 +36,13 @@ def refuse_other_figures(book: History, export: History, figures: Panel) -> None
     theirs = figures.on(book.names, book.calendar, book.values.shape[1])
     common = np.isfinite(theirs + book.values) & ((theirs != 0) | (book.values != 0))
     was, now = book.values[common], theirs[common]
+    moved = np.abs(now - was) / np.maximum(np.abs(was), np.abs(now))
+    if book.absent_is_zero and (shrunk := _shrunk_periods(book.values, theirs)):
+        raise InputError(
+            f"{export.source} has under half of the workbook's figure for {book.calendar.label(shrunk[0])}, "
+            "as a few late postings would. Nothing was changed. Export whole periods, or pass --restated."
+        )
     if len(was) >= _FEWEST_IN_COMMON:
-        moved = np.abs(now - was) / np.maximum(np.abs(was), np.abs(now))
         if np.median(moved) > _USUAL_RESTATEMENT and differs(was, now).mean() > 0.75:
             reason = f"it differs from {differs(was, now).sum():,} of the {len(was):,} actuals that both hold"
             raise _foreign(book, export, reason, advice)
@@ -59,6 +64,12 @@ def refuse_other_figures(book: History, export: History, figures: Panel) -> None
             f"its periods come to about {np.median(new):,.0f}, and the workbook's to {np.median(ours):,.0f}"
         )
         raise _foreign(book, export, reason, advice)
+
+
+def _shrunk_periods(ours: np.ndarray, theirs: np.ndarray) -> list[int]:
+    covered = np.isfinite(theirs)
+    was, now = (np.nansum(np.abs(each) * covered, axis=0) for each in (ours, theirs))
+    return list(np.flatnonzero(now < was / 2).tolist())
 
 
 def _totals(values: np.ndarray) -> np.ndarray:

@@ -7,14 +7,20 @@ from typing import Any
 from hindsheet.errors import InputError
 from hindsheet.reading import History, ReadOptions, read
 from hindsheet.reading.periods.columns import order_told_in
+from hindsheet.workbook.live.wiring import OWN_FORECAST
 from hindsheet.workbook.stored.memory import Memory
 
 
 def read_export(source: Any, book: History, memory: Memory, through: str | None) -> History:
-    """What the reader found for itself in the first source is named now, as a few rows show too little."""
+    """A few rows may show the reader too little, and it is then told what it found in the first source."""
     order = order_told_in(memory.log[0].notes) if memory.log else None
     options = replace(memory.options, through=through, date_order=order)
-    found = {"value": book.value_name, "series": tuple(book.keys)}
+    compared = tuple(name for name in book.compared if name != OWN_FORECAST)
+    with suppress(InputError):
+        export = _read_what_is_there(source, options, set())
+        if _kind(export) == _kind(book) and (options.compare or export.compared.keys() >= set(compared)):
+            return export
+    found = {"value": book.value_name, "series": tuple(book.keys), "compare": compared}
     assumed: dict[str, Any] = {flag: value for flag, value in found.items() if not getattr(options, flag)}
     options = replace(options, **assumed)
     if options.freq is None:
@@ -24,6 +30,10 @@ def read_export(source: Any, book: History, memory: Memory, through: str | None)
             if export.calendar.frequency == book.calendar.frequency:
                 return export
     return _read_what_is_there(source, replace(options, freq=book.calendar.frequency), set(assumed))
+
+
+def _kind(history: History) -> tuple[str, list[str], str]:
+    return history.value_name, list(history.keys), history.calendar.frequency
 
 
 def _read_what_is_there(source: Any, options: ReadOptions, assumed: set[str]) -> History:
@@ -37,9 +47,10 @@ def _read_what_is_there(source: Any, options: ReadOptions, assumed: set[str]) ->
                 flag: getattr(ReadOptions, flag) for flag in assumed if message.startswith(f"--{flag} ")
             }
             for flag in ("compare", "driver"):
-                fewer[flag] = tuple(
-                    name for name in getattr(options, flag) if not message.startswith(f"--{flag} '{name}'")
-                )
+                names = getattr(options, flag)
+                there = tuple(name for name in names if not message.startswith(f"--{flag} '{name}'"))
+                if there != names:
+                    fewer[flag] = there
             if replace(options, **fewer) == options:
                 raise
             options = replace(options, **fewer)

@@ -36,7 +36,7 @@ def named_as_on_data(typed: Typed, new_names: Mapping[str, str]) -> Typed:
 
     def renamed(label: str, panel: Panel) -> Panel:
         panel = panel.renamed(new_names)
-        filled = np.isfinite(panel.values).any(axis=1)
+        filled = np.asarray(np.isfinite(panel.values).any(axis=1))
         if stray := [
             name for name, has in zip(panel.names, filled, strict=True) if has and name not in known
         ]:

@@ -195,7 +195,7 @@ class Memory:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        options = {
+        options: dict[str, Any] = {
             key: tuple(value) if type(value) is list else value for key, value in data["options"].items()
         }
         return cls(

@@ -176,7 +176,7 @@ def _with_absent_as_zero(actuals: Panel, book: History, export: Panel, notes: li
     return replace(actuals, values=values)
 
 
-def _longest_run(flags: Array) -> int:
+def _longest_run(flags: Array | np.bool_) -> int:
     return int(np.diff(np.flatnonzero(~np.pad(flags, 1))).max()) - 1
 
 
@@ -185,9 +185,7 @@ def _on_what_moved(book: History, history: History, added: list[str]) -> list[st
     now = panel_of(history).on(book.names, calendar, periods)
     notes = [f"Added {len(added):,} new series: {listed(added)}."] * bool(added)
     if restated := int((differs(book.values, now) & np.isfinite(book.values)).sum()):
-        notes.append(
-            f"The export restated {counted(restated, 'actual')} of the workbook. Changes lists them."
-        )
+        notes.append(f"The export restated {counted(restated, 'actual')} of the workbook. See Changes.")
     offset = int(history.calendar.positions(np.array([calendar.first_day]))[0])
     empty = np.flatnonzero(np.isnan(history.values[:, offset + periods :]).all(axis=0))
     if len(empty):

@@ -71,9 +71,9 @@ class Movements:
             self.reported[:, unkept] = self.now.actual[:, unkept]
         self.was = placed(before, np.where(np.arange(periods) <= self.made, self.reported, np.nan))
         had, has = (np.isfinite(each.actual).any(axis=1) for each in (self.was, self.now))
-        self.is_new, self.is_removed = has & ~had, had & ~has
+        self.is_new, self.is_removed = np.asarray(has & ~had), np.asarray(had & ~has)
         ran, runs = (np.isfinite(each.forecast).any(axis=1) for each in (self.was, self.now))
-        self.has_ended = has & ran & ~runs
+        self.has_ended = np.asarray(has & ran & ~runs)
         self.is_late = runs & np.isnan(self.now.actual[:, self.last]) & had
         self.line, signs = leading_line(analysis)
         whole = signs.all()
@@ -100,7 +100,7 @@ class Movements:
         return f"{'FY' if start or self.calendar.fiscal else ''}{(opens + 11) // 12}", range(first, after)
 
     def covers(self, periods: range, *, both: bool = True) -> bool:
-        return periods.stop <= (min(self._ends) if both else self._ends[1])
+        return bool(periods.stop <= (min(self._ends) if both else self._ends[1]))
 
     @cached_property
     def span(self) -> tuple[str, range]:

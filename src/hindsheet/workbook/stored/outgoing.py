@@ -44,7 +44,7 @@ def outgoing(stored: Stored, built: Cycle, as_built: Panel, progress: Progress) 
 
 def forecast_from(stored: Stored, history: History, progress: Progress) -> Cycle | None:
     analysis = _analysis(stored, history, progress)
-    return analysis and Cycle.of(analysis)
+    return None if analysis is None else Cycle.of(analysis)
 
 
 def _analysis(stored: Stored, history: History, progress: Progress) -> Analysis | None:

@@ -83,12 +83,10 @@ class Relocation:
         marks = self._marks[area.sheet]
         if area.row in rows and _label(marks, area.row, left, area.column) == label:
             return area
-        near = (
-            np.flatnonzero((marks[rows.start : rows.stop] == label[0]).any(axis=1)) + rows.start
-            if label
-            else []
-        )
-        found = [int(row) for row in near if _label(marks, row, left, area.column) == label]
+        if not label:
+            return None
+        near = np.flatnonzero((marks[rows.start : rows.stop] == label[0]).any(axis=1)) + rows.start
+        found = [row for row in near.tolist() if _label(marks, row, left, area.column) == label]
         return area._replace(row=found[0]) if len(found) == 1 else None
 
 
