@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hindsheet.formula.expressions import Column, Expr, Expr, Frame, Kind
+from hindsheet.formula.expressions import Column, Expr, Frame, Kind
 from hindsheet.formula.functions import ABS, CASES, IFERROR, SUMPRODUCT
 from hindsheet.formula.values import Array, Value, from_scalars, select
 from hindsheet.model.workings import NOT_AVAILABLE
