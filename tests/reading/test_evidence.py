@@ -65,6 +65,7 @@ def test_two_unknown_labels_beside_large_and_small_amounts_stay_apart(reader, he
     [
         ("Kanal,Betrag", ["Web,90", "Laden,20", "Laden,5"]),
         ("Type,Sales", ["Trade,90", "Retail,20", "Retail,5"]),
+        ("Shift,Amount", ["Dinner,90", "Lunch,20", "Lunch,5"]),
         ("Laji,Summa", ["a,40", "b,38", "b,37"]),
         ("Type,Amount", ["Credit,90", "Debit,10", "Debit,10", "Cash,5"]),
     ],
@@ -77,6 +78,11 @@ def test_labels_that_are_no_signs_are_summed_over(reader, header, rows):
 def test_short_labels_after_amounts_of_unlike_size_are_units(reader, one, other):
     rows = daily("Date,Ilość,J.m.", f"40,{one}", f"3,{other}", f"1,{other}")
     assert totals(reader(rows, value="Ilość")) == {one: 400, other: 40}
+
+
+@pytest.mark.parametrize("header", ["UoM", "Mengeneinheit", "Unité"])
+def test_a_column_headed_as_units_needs_no_known_unit(reader, header):
+    assert totals(reader(daily(f"Date,{header},Qty", "BX,4", "RL,3", "RL,2"))) == {"BX": 40, "RL": 50}
 
 
 def test_a_currency_belongs_to_the_amount_beside_it_where_names_do_not_tell(reader):

@@ -121,10 +121,14 @@ THING = Vocabulary(
 )
 DOCUMENT = Vocabulary("order invoice transaction txn receipt voucher document journal beleg rechnung facture")
 UNIT = Vocabulary(
-    "unit units uom measure measures metric indicator indicator_name variable kpi einheit unit_of_measure"
+    "unit units uom measure measures metric indicator indicator_name variable kpi einheit unit_of_measure "
+    "uo_m mengeneinheit unite unidad unidade unita eenheid jednostka enhet enhed yksikko birim 単位"
 )
 QUANTITY = Vocabulary("quantity qty units volume weight menge quantite cantidad aantal")
-SIDE = Vocabulary("type typ tipo art kind soort sign direction sens kennzeichen indicator")
+SIDE = Vocabulary(
+    "type typ tipo art kind soort sign side direction sens kennzeichen indicator nature natureza segno signo "
+    "movimento movimiento strona riktning retning 貸借"
+)
 FLOW = Vocabulary(
     "debit dr dbit soll af debe dare debet debito cargo out outflow outgoing money_out withdrawal expense "
     "refund ausgabe ausgang lastschrift belastung depense sortie gasto egreso salida saida uscita uttag "
@@ -132,13 +136,12 @@ FLOW = Vocabulary(
 )
 PAID_BY = Vocabulary("payment pay paid card cash method tender zahlungsart")
 SUBJECT = Vocabulary(
-    "channel category size city country state area name description text client supplier kanal filiale "
+    "channel category size city country state area name description text client status kanal filiale "
     "kunde kategorie produkt ort canal magasin produit categorie tienda cliente producto categoria prodotto "
     "negozio loja produto winkel klant sklep klient butik urun magaza"
 )
-ONE_WAY = Vocabulary(
-    "sales revenue cost costs spend price ventes ventas vendas vendite omzet sprzedaz satıs 売上"
-)
+ONE_WAY = Vocabulary("sales revenue cost costs spend price ventes ventas vendas vendite omzet")
+POSTED = Vocabulary("betrag montant importe importo valor bedrag kwota belopp beløp beløb summa tutar 金額")
 BALANCE = Vocabulary("balance saldo solde brought_forward anfangssaldo endsaldo kontostand saldovortrag")
 CURRENCY = Vocabulary("currency ccy wahrung devise moneda")
 REMARK = Vocabulary(

@@ -173,10 +173,8 @@ class Calendar:
         if self.fiscal and stamp.grain in ("month", "period") and stamp.number <= self.season:
             last_day = stamp._replace(grain="period").start(thirteen=self.season == 13)
         else:
-            own = Calendar.containing(
-                "months" if stamp.grain == "period" else f"{stamp.grain}s", stamp.start()
-            )
-            last_day = own.shifted(1).first_day - 1
+            scheme = "months" if stamp.grain == "period" else f"{stamp.grain}s"
+            last_day = Calendar(scheme, stamp.start()).shifted(1).first_day - 1
         return int(self.positions(np.array([last_day]))[0])
 
     @property

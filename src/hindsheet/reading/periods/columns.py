@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.options import ReadOptions
+from hindsheet.reading.periods.calendar import month_of
 from hindsheet.reading.periods.spacing import evenness
 from hindsheet.reading.periods.spelling import LAST_SHORT_YEAR, ORDERS, TIME_OF_DAY, Stamp, parse, parse_any
 from hindsheet.reading.tables.table import Labels, RawColumn, by_shape, first_rows
@@ -35,13 +35,6 @@ _COUNTED_BY_HEADER = (
 )
 _ORDER_NOTE = "The dates were read {}."
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-
-
-class Periods(NamedTuple):
-    labels: Labels
-    stamps: Stamps
-    """For each distinct text; None where it is no period."""
-    notes: list[str]
 
 
 def date_labels(column: RawColumn) -> Labels:
@@ -108,7 +101,10 @@ def order_told_in(notes: Sequence[str]) -> str | None:
     return next((order for order, name in _ORDER_NAMES.items() if _ORDER_NOTE.format(name) in notes), None)
 
 
-def read_periods(labels: Labels, header: str, options: ReadOptions, place: Callable[[int], str]) -> Periods:
+def read_periods(
+    labels: Labels, header: str, options: ReadOptions, place: Callable[[int], str]
+) -> tuple[Stamps, list[str]]:
+    """The period of each distinct text, or None; and notes."""
     texts = [_serial_as_date(text) for text in labels.texts]
     serial = any("-" in new and "-" not in old for new, old in zip(texts, labels.texts, strict=True))
 
@@ -120,7 +116,7 @@ def read_periods(labels: Labels, header: str, options: ReadOptions, place: Calla
     notes += [_ORDER_NOTE.format(_ORDER_NAMES[order])] if order else []
     stamps = [parse(text, order or "dmy") for text in texts]
     _refuse_days_without_year(stamps, labels, header)
-    return Periods(labels, _split_years(_one_century(stamps)), notes)
+    return _split_years(_one_century(stamps)), notes
 
 
 def _order(texts: list[str], header: str, options: ReadOptions, where: Callable[[int], str]) -> str:
@@ -142,16 +138,9 @@ def _order(texts: list[str], header: str, options: ReadOptions, where: Callable[
         merit = {order: evenness(days[order]) - (order == "ymd") * 0.1 for order in orders}
         orders = [order for order in orders if merit[order] > max(merit.values()) - 0.05]
     if len(orders) > 1 and readings[orders[0]] != readings[orders[1]]:
-        example = next(
-            at
-            for at, one, other in zip(spots, *(readings[o] for o in orders[:2]), strict=True)
-            if one != other
-        )
-        orders = [
-            _break_tie(
-                {order: days[order] for order in orders}, texts[example], header, options.freq, where(example)
-            )
-        ]
+        at = next(at for at in spots if parse(texts[at], orders[0]) != parse(texts[at], orders[1]))
+        tied = {order: days[order] for order in orders}
+        orders = [_break_tie(tied, texts[at], header, options.freq, where(at))]
     _refuse_half_converted(texts, [stamp for stamp in readings[orders[0]] if stamp], where)
     return orders[0]
 
@@ -161,9 +150,7 @@ def _break_tie(days: dict[str, np.ndarray], example: str, header: str, freq: str
     shortest, *_, longest = sorted(days, key=lambda order: int(np.ptp(days[order])))
     if "." in example and "dmy" in days:
         return "dmy"  # no country writes the month first with points
-    monthly = len(set((days[longest].astype("datetime64[D]").astype("datetime64[M]")).tolist())) == len(
-        days[longest]
-    )
+    monthly = len(np.unique(month_of(days[longest]))) == len(days[longest])
     if monthly and (freq == "daily" or (freq is None and words.DAY.within(header))):
         return shortest
     if monthly and (freq or words.MONTH.within(header) or words.QUARTER.within(header)):
@@ -175,17 +162,13 @@ def _break_tie(days: dict[str, np.ndarray], example: str, header: str, freq: str
 def _refuse_half_converted(texts: list[str], in_figures: list[Stamp], where: Callable[[int], str]) -> None:
     """Excel, opening another country's dates, swaps day and month where it can and leaves the rest."""
     converted = [at for at, text in enumerate(texts) if re.fullmatch(r"\d{4}-\d\d-\d\d", text)]
-    if (
-        len(converted) >= 3
-        and all(s.day > 12 for s in in_figures)
-        and all(texts[at][8:] <= "12" for at in converted)
-    ):
-        swappable = [at for at in converted if texts[at][5:7] != texts[at][8:]]
-        if swappable:
-            raise InputError(
-                f"{where(swappable[0])} may have its day and month swapped: dates up to the 12th are written "
-                "one way and the rest another. Use the original export, or write them all like 2024-01-31."
-            )
+    divided = all(stamp.day > 12 for stamp in in_figures) and all(texts[at][8:] <= "12" for at in converted)
+    swappable = [at for at in converted if texts[at][5:7] != texts[at][8:]]
+    if len(converted) >= 3 and divided and swappable:
+        raise InputError(
+            f"{where(swappable[0])} may have its day and month swapped: dates up to the 12th are written "
+            "one way and the rest another. Use the original export, or write them all like 2024-01-31."
+        )
 
 
 def _refuse_days_without_year(stamps: Stamps, labels: Labels, header: str) -> None:
@@ -222,9 +205,8 @@ def _one_century(stamps: Stamps) -> Stamps:
 def _split_years(stamps: Stamps) -> Stamps:
     """Among 2012/13 and 2013/14, 2011/12 is a fiscal year too, and not December."""
     months = [stamp for stamp in stamps if stamp and stamp.grain == "month"]
-    if len(months) + any(s and s.fiscal for s in stamps) < 2 or any(
-        s.number != (s.year + 1) % 100 for s in months
-    ):
+    several = len(months) + any(stamp and stamp.fiscal for stamp in stamps) >= 2
+    if not several or any(stamp.number != (stamp.year + 1) % 100 for stamp in months):
         return stamps
     return [Stamp("year", s.year + 1, fiscal=True) if s and s.grain == "month" else s for s in stamps]
 

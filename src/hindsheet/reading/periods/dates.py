@@ -11,7 +11,7 @@ from hindsheet.reading.options import ReadOptions
 from hindsheet.reading.periods.calendar import Calendar
 from hindsheet.reading.periods.columns import (
     GRAINS,
-    Periods,
+    Stamps,
     date_labels,
     no_year,
     one_grain,
@@ -64,9 +64,8 @@ class _Candidate(NamedTuple):
 
 def find_dates(table: RawTable, options: ReadOptions) -> Dates:
     named = [table.find(name, "--date") for name in options.date]
-    claimed = (
-        [table.find(options.value, "--value")] if options.value else table.columns[-1:] * bool(table.origins)
-    )
+    claimed = table.columns[-1:] if table.origins else []
+    claimed += [table.find(options.value, "--value")] if options.value else []
     claimed += [table.find(name, "--driver") for name in options.driver]
     found = [
         c for column in table.columns if column not in claimed and (c := _candidate(column, column in named))
@@ -83,15 +82,15 @@ def find_dates(table: RawTable, options: ReadOptions) -> Dates:
     labels, notes = (
         joined(columns, chosen[1].grain) if chosen[1:] else (years_from_above(date_labels(columns[0])), [])
     )
-    periods = read_periods(labels, header, options, lambda row: table.place(row, columns[-1]))
-    notes += periods.notes
+    stamps, on_reading = read_periods(labels, header, options, lambda row: table.place(row, columns[-1]))
+    notes += on_reading
     notes += [f"The periods are from {words.listed([c.name for c in columns])}."] * (not table.origins)
     related = [
         c.column
         for c in found
         if c.headed and (c.spelt or not c.whole or c.grain == "year" or _run_evenly(c.column))
     ]
-    return Dates(columns, [*columns, *related], labels, *_placed(periods, header, options.freq), notes)
+    return Dates(columns, [*columns, *related], labels, *_placed(labels, stamps, header, options.freq), notes)
 
 
 def _refuse_months_in_utc(column: RawColumn) -> None:
@@ -112,10 +111,8 @@ def _candidate(column: RawColumn, named: bool) -> _Candidate | None:
     counts = zip(sample.texts, np.bincount(sample.codes).tolist(), strict=True)
     cells = {text: count for text, count in counts if not is_missing(text) and not words.TOTAL.within(text)}
     half = sum(cells.values()) / 2
-    spelt = (
-        sum(count for text, count in cells.items() if re.search(r"[^\d.,]", text) or not is_number(text))
-        > half
-    )
+    worded = [text for text in cells if re.search(r"[^\d.,]", text) or not is_number(text)]
+    spelt = sum(cells[text] for text in worded) > half
     if not spelt and headed and (grain := _numbered_grain(header, cells)):
         return _Candidate(column, grain, whole=grain == "year")
     if not any(map(stamp_of, list(cells)[:30])):
@@ -210,10 +207,10 @@ def _one_of(rivals: list[_Candidate]) -> _Candidate:
     return main[0]
 
 
-def _placed(periods: Periods, header: str, freq: str | None) -> tuple[Spacing, Codes, Mask]:
-    whole = [stamp if stamp and stamp.year else None for stamp in periods.stamps]
+def _placed(labels: Labels, stamps: Stamps, header: str, freq: str | None) -> tuple[Spacing, Codes, Mask]:
+    whole = [stamp if stamp and stamp.year else None for stamp in stamps]
     if not any(whole):
-        raise InputError(no_year(header, next(filter(None, periods.labels.texts), "")))
+        raise InputError(no_year(header, next(filter(None, labels.texts), "")))
     stamps, grain = one_grain(whole, freq)
     own = [stamp for stamp in stamps if stamp and stamp.grain == grain]
     thirteen = grain == "period" and any(stamp.number == 13 for stamp in own)
@@ -236,4 +233,4 @@ def _placed(periods: Periods, header: str, freq: str | None) -> tuple[Spacing, C
         scheme = {"week": "weeks", "period": "fiscal thirteenths" if thirteen else "fiscal months"}
         spacing = Spacing(Calendar.containing(scheme.get(grain, f"{prefix}{grain}s"), int(days[0])), days)
         spacing = spacing._replace(extra_weeks=sorted(int(places[own.index(week)]) for week in extra))
-    return spacing, codes[periods.labels.codes], other[periods.labels.codes]
+    return spacing, codes[labels.codes], other[labels.codes]

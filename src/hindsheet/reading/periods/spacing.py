@@ -35,13 +35,8 @@ def spacing_of(days: Days, starts: bool = False) -> Spacing:
     """The calendar of distinct, sorted dates. `starts` says that they begin their periods."""
     if len(days) < 2:
         return Spacing(Calendar("days", int(days[0])), days)
-    return (
-        _by_whole_weeks(days, starts)
-        or _near_months(days)
-        or _by_months(days)
-        or _by_weeks(days)
-        or _by_days(days)
-    )
+    monthly_or_longer = _by_whole_weeks(days, starts) or _near_months(days) or _by_months(days)
+    return monthly_or_longer or _by_weeks(days) or _by_days(days)
 
 
 def spacing_of_months(days: Days) -> Spacing:
@@ -91,15 +86,11 @@ def _near_months(days: Days) -> Spacing | None:
     turns = days / _MONTH - np.angle(np.exp(2j * np.pi * days / _MONTH).mean()) / (2 * np.pi)
     counts = np.rint(turns).astype(np.int64)
     months = counts + int(np.median(month_of(days) - counts))
-    if (
-        np.abs(turns - counts).max() > 0.35
-        or np.diff(counts).min() < round(usual / _MONTH)
-        or (months == month_of(days)).all()
-    ):
+    uneven = np.abs(turns - counts).max() > 0.35 or np.diff(counts).min() < round(usual / _MONTH)
+    if uneven or (months == month_of(days)).all():
         return None
-    return spacing_of_months(first_day_of(months))._replace(
-        note="Dates near the turn of a month were read as evenly spaced."
-    )
+    note = "Dates near the turn of a month were read as evenly spaced."
+    return spacing_of_months(first_day_of(months))._replace(note=note)
 
 
 def _by_months(days: Days) -> Spacing | None:

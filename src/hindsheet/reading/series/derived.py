@@ -35,21 +35,17 @@ def leave_out_derived(records: Records, placing: Placing) -> Derived:
     if not own.labels or own.size < 2:
         return Derived({}, True, [])
     values, in_rows = placing.gather(own, ledger.values, float), own.codes.ndim == 1
-    series = (
-        np.arange(own.size)
-        if own is records.groups
-        else records.groups.codes[first_rows(own.codes, own.size)]
-    )
+    series: Codes = np.arange(own.size)
+    if own is not records.groups:
+        series = records.groups.codes[first_rows(own.codes, own.size)]
     rates, nothing = records.percentages[series], np.zeros(own.size, bool)
     restated = find_restated(values, rates, nothing) if in_rows else nothing
     found = find_subtotals(values, own.labels, ~restated & ~rates, float(placing.lengths().max()))
     if found is None:
         return Derived({}, False, ["Some series overlap others in several ways, so none were added up."])
     totals = np.isin(np.arange(own.size), list(found))
-    for chosen, reason in (
-        (totals, "subtotals of other series"),
-        (restated, "figures worked out from other series"),
-    ):
+    reasons = {"subtotals of other series": totals, "figures worked out from other series": restated}
+    for reason, chosen in reasons.items():
         if chosen.any():
             rows = chosen[own.codes]
             ledger.leave_out(rows, reason, words.listed(np.array(own.names(), object)[chosen].tolist()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from hindsheet.errors import InputError
 from hindsheet.reading import words
-from hindsheet.reading.periods.calendar import Calendar, Days, weekday_of
+from hindsheet.reading.periods.calendar import Calendar, weekday_of
 from hindsheet.reading.series.placing import Placing, dates_of
 from hindsheet.reading.series.records import Records
 from hindsheet.reading.tables.layout import Layout
@@ -27,12 +27,10 @@ def leave_out_unfinished(records: Records, placing: Placing, closed: int | None)
     if not placing.summed:
         return
     for forecast in records.compared.values():
-        edges = _partial_edges(
-            layout, placing, layout.dates.spacing.days[dates_of(layout, ~np.isnan(forecast))]
-        )
+        edges = _partial_edges(layout, placing, ~np.isnan(forecast))
         forecast[np.isin(placing.positions, [edge for edge in edges if edge not in (None, closed)])] = np.nan
     days = layout.dates.spacing.days[dates_of(layout, ledger.filled())]
-    first, last = _partial_edges(layout, placing, days)
+    first, last = _partial_edges(layout, placing, ledger.filled())
     if first is not None:
         detail = f"{calendar.label(first)}: the data starts on {days.astype('datetime64[D]')[0]}"
         ledger.leave_out(placing.positions == first, "a first period that is only partly covered", detail)
@@ -46,23 +44,17 @@ def _leave_out_unposted(records: Records, placing: Placing) -> None:
     """A template's formulas show the months to come as zero. A budget for them proves that they are."""
     layout, ledger, calendar = records.layout, records.ledger, placing.calendar
     written = dates_of(layout, ledger.filled())
-    posted = np.flatnonzero(
-        dates_of(layout, np.asarray(((ledger.values > 0) | (ledger.values < 0)).any(axis=0)))
-    )
+    posted = np.flatnonzero(dates_of(layout, np.any((ledger.values > 0) | (ledger.values < 0), axis=0)))
     if not len(posted) or not written[posted[-1] + 1 :].any():
         return
-    later, zeros_before = (
-        layout.dates.codes > posted[-1],
-        written[posted[0] : posted[-1] + 1].sum() - len(posted),
-    )
-    if zeros_before <= len(posted) / 9 and any(
-        (np.abs(own[later]) > 0).any() for own in records.compared.values()
-    ):
+    later = layout.dates.codes > posted[-1]
+    zeros_before = written[posted[0] : posted[-1] + 1].sum() - len(posted)
+    planned = any((np.abs(own[later]) > 0).any() for own in records.compared.values())
+    if planned and zeros_before <= len(posted) / 9:
         ledger.leave_out(later, "zeros in periods that so far have only a forecast")
     elif not zeros_before and len(posted) >= 6:
-        first, last = calendar.positions(
-            layout.dates.spacing.days[[posted[-1] + 1, np.flatnonzero(written)[-1]]]
-        ).tolist()
+        ends = [posted[-1] + 1, np.flatnonzero(written)[-1]]
+        first, last = calendar.positions(layout.dates.spacing.days[ends]).tolist()
         raise InputError(
             f"Every value from {calendar.label(first)} on is zero, and none was before. If those periods are "
             f"not closed yet, pass --through '{calendar.label(first - 1)}'; if the zeros are real, "
@@ -83,9 +75,8 @@ def _leave_out_current(records: Records, placing: Placing) -> None:
     if calendar.frequency != "daily" and not calendar.fiscal and earliest <= last <= latest:
         label = calendar.label(int(last))
         detail = f"{label}: it runs past today; --through '{label}' keeps it"
-        records.ledger.leave_out(
-            np.append(periods >= earliest, False)[dates.codes], "an unfinished last period", detail
-        )
+        rows = np.append(periods >= earliest, False)[dates.codes]
+        records.ledger.leave_out(rows, "an unfinished last period", detail)
 
 
 def _short_days(layout: Layout) -> Mask:
@@ -98,8 +89,9 @@ def _short_days(layout: Layout) -> Mask:
     return np.isin(codes, short) if regular and short else np.zeros(len(codes), bool)
 
 
-def _partial_edges(layout: Layout, placing: Placing, days: Days) -> list[int | None]:
-    """The first and the last period of these days, each if it has room for one more of them."""
+def _partial_edges(layout: Layout, placing: Placing, rows: Mask) -> list[int | None]:
+    """The first and the last period of these rows, each if it has room for one more of their dates."""
+    days = layout.dates.spacing.days[dates_of(layout, rows)]
     if not len(days):
         return [None, None]
     calendar, source = placing.calendar, placing.source

@@ -5,7 +5,7 @@ import numpy as np
 from hindsheet.reading import words
 from hindsheet.reading.series.placing import Placing
 from hindsheet.reading.series.records import Records
-from hindsheet.reading.tables.table import Floats, Mask
+from hindsheet.reading.tables.table import Floats, Mask, first_to_last
 
 _NINES = [999, 9999, 99999, 999999, 9999999, 99999999, 999.9, 999.99, 9999.9, 9999.99]
 _STAND_INS = np.array([*_NINES, *np.negative(_NINES), -1, -9, -99, -99.9, -99.99, -7777, -8888, -32768])
@@ -26,9 +26,8 @@ def leave_out_stand_ins(records: Records) -> None:
             widen.at(bound, series[part][others[part]], values[part][others[part]])
     own, at = values[suspects], series[suspects]
     far = (np.abs(own) >= 99) & (np.abs(own) > 5 * np.fmax(high, -low)[at]) & (high > low)[at]
-    suspects[suspects] = (
-        far | ((own <= -999) & (low >= 0)[at]) | ((own < 0) & (low >= 10)[at] & (counts[at] > 1))
-    )
+    negative = ((own <= -999) & (low >= 0)[at]) | ((own < 0) & (low >= 10)[at] & (counts[at] > 1))
+    suspects[suspects] = far | negative
     marks = words.listed([f"{mark:.10g}" for mark in np.unique(values[suspects])])
     records.ledger.leave_out(suspects, "stand-ins for missing values", marks)
 
@@ -46,7 +45,7 @@ def sparse_series(records: Records, asked: str | None) -> Mask:
     present = by_date.gather(groups, records.ledger.kept, bool)
     rows, runs = present.sum(axis=1), (present[:, 1:] & ~present[:, :-1]).sum(axis=1) + present[:, 0]
     small = ~by_date.gather(groups, (np.abs(values) > 10) | (values % 1 > 0), bool).any(axis=1)
-    patchy = (runs > 2) & (rows <= 0.8 * _inside(present).sum(axis=1))
+    patchy = (runs > 2) & (rows <= 0.8 * first_to_last(present).sum(axis=1))
     return np.asarray((small | patchy | (rows <= 2)) & (runs > 1).any() & ~records.percentages)
 
 
@@ -63,16 +62,14 @@ def absent_as_zero(
     if steady and not asked:  # a period that nobody reported is missing from the export
         zero &= present.any(axis=0)
     reason = "as --gaps zero asks" if asked else reason
-    notes = [f"{words.counted(int(zero.sum()), 'period')} without a value counted as zero, {reason}."] * bool(
-        zero.any()
-    )
-    gaps, week = _inside(known) & ~known & ~zero, placing.calendar.season
+    filled = words.counted(int(zero.sum()), "period")
+    notes = [f"{filled} without a value counted as zero, {reason}."] if zero.any() else []
+    gaps, week = first_to_last(known) & ~known & ~zero, placing.calendar.season
     if placing.calendar.frequency == "daily" and not asked and gaps.any():
         trading = (known.sum(axis=1) > gaps.sum(axis=1)) & ~records.percentages
         for at, day in enumerate(placing.calendar.slot_names()):
-            if (
-                closed := trading & ~known[:, at::week].any(axis=1) & (gaps[:, at::week].sum(axis=1) >= 3)
-            ).any():
+            closed = trading & ~known[:, at::week].any(axis=1) & (gaps[:, at::week].sum(axis=1) >= 3)
+            if closed.any():
                 zero[closed, at::week] |= gaps[closed, at::week]
                 notes.append(f"A weekday that never has a value ({day}) counted as closed, at zero.")
     if count := int((gaps & ~zero).sum()):
@@ -80,8 +77,3 @@ def absent_as_zero(
     if early := int((known.any(axis=1) & ~(known | zero)[:, -1]).sum()):
         notes.append(f"Series that stop early ({early:,}) have ended or are late, and are not zero.")
     return zero, notes
-
-
-def _inside(cells: Mask) -> Mask:
-    """From each row's first true cell to its last."""
-    return np.logical_or.accumulate(cells, axis=1) & np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]

@@ -49,9 +49,8 @@ class Placing:
         step = _CHUNK * len(self.positions) // parts[0].size + 1
         for start in range(0, len(self.positions), step):
             series, periods, own = (part[..., start : start + step].ravel() for part in parts)
-            places = np.where(
-                (periods >= 0) & (own == own), series.astype(np.int64) * self.count + periods, size
-            )
+            placed = (periods >= 0) & (own == own)
+            places = np.where(placed, series.astype(np.int64) * self.count + periods, size)
             np.add.at(sums, places, own.astype(kind, copy=False))
             known[places] = True
         if kind is float:
@@ -91,9 +90,8 @@ def place_rows(records: Records, options: ReadOptions) -> Placing:
         notes.append("No date falls on a weekend, so a week has five days.")
     elif calendar.scheme == "fiscal thirteenths":
         notes.append("The fiscal year was read as thirteen periods.")
-    return Placing(
-        source, calendar, count, narrow(np.append(positions, -1), count)[layout.dates.codes], notes
-    )
+    by_row = narrow(np.append(positions, -1), count)[layout.dates.codes]
+    return Placing(source, calendar, count, by_row, notes)
 
 
 def dates_of(layout: Layout, rows: Mask) -> Mask:
@@ -140,10 +138,8 @@ def _summed_to(frequency: str, source: Calendar, first_day: int) -> Calendar:
         raise InputError(f"--freq {frequency} needs finer data: these periods are {source.frequency}.")
     if source.season == 13 and frequency == "quarterly":
         raise InputError("--freq quarterly does not fit a year of thirteen periods.")
-    monday = first_day - (first_day + 3) % 7
-    return Calendar.containing(
-        scheme_for(frequency, source.fiscal), monday if frequency == "weekly" else first_day
-    )
+    since_monday = (first_day + 3) % 7 if frequency == "weekly" else 0
+    return Calendar.containing(scheme_for(frequency, source.fiscal), first_day - since_monday)
 
 
 def _refuse_stray_year(layout: Layout) -> None:
@@ -158,9 +154,8 @@ def _refuse_stray_year(layout: Layout) -> None:
         others = np.delete(gaps, at)
         far = others.sum() if usual > 300 else max(least, 6 * usual, 3 * float(np.sort(others)[-2]))
         stray = days[0] if at < 2 else days[-1]
-        if gaps[at] > far and (
-            usual == 1 or layout.keying.transactions or _fits_elsewhere(stray, days, usual)
-        ):
+        dense = usual == 1 or layout.keying.transactions
+        if gaps[at] > far and (dense or _fits_elsewhere(stray, days, usual)):
             row = int(np.argmax((dates.codes >= 0) & (dates.spacing.days[dates.codes] == stray)))
             raise InputError(
                 f"{layout.table.place(row, dates.columns[-1])}: '{dates.labels.at(row)}' is "

@@ -14,15 +14,7 @@ from hindsheet.reading.tables.keys import Groups, group_by
 from hindsheet.reading.tables.layout import Layout, is_actual, is_plan
 from hindsheet.reading.tables.numbers import Numbers, is_scale, read_numbers
 from hindsheet.reading.tables.rows import refuse_second_header, refuse_second_run, undated_rows
-from hindsheet.reading.tables.table import (
-    Floats,
-    Labels,
-    Mask,
-    RawColumn,
-    RawTable,
-    distinct_names,
-    first_rows,
-)
+from hindsheet.reading.tables.table import Floats, Labels, Mask, RawColumn, distinct_names, first_rows
 
 
 @dataclass(frozen=True)
@@ -54,9 +46,9 @@ def read_records(layout: Layout) -> Records:
     refuse_second_header(table, dates, actual, numbers)
     if not keying.own_keys and layout.scenario is None:
         refuse_second_run(table, dates)
-    ledger = Ledger(
-        np.array([own.values for own in numbers]) if actual[1:] else numbers[0].values[np.newaxis], table
-    )
+    # A single column is not copied, as it may be very long.
+    values = np.array([own.values for own in numbers]) if actual[1:] else numbers[0].values[np.newaxis]
+    ledger = Ledger(values, table)
     for reason, rows in undated_rows(table, dates, layout.labels, layout.headings, ledger.filled()).items():
         ledger.leave_out(rows, reason)
     compared = {column.name: read[column].values for column in layout.values.compared}
@@ -77,7 +69,7 @@ def read_records(layout: Layout) -> Records:
         groups = _groups(layout, keying.keys)
         own = groups if keying.own_keys is keying.keys else _groups(layout, keying.own_keys)
         limits.check(groups.size, limits.MAX_SERIES, "series")
-        units = _units(table, actual[0], numbers[0], groups, ledger.filled())
+        units = _units(layout, numbers[0], groups, ledger.filled())
         percentages = np.full(groups.size, words.names_a_percentage(layout.value_name))
         if "%" in units:
             percentages[groups.codes[numbers[0].units.where("%".__eq__) & ledger.filled()]] = True
@@ -85,9 +77,7 @@ def read_records(layout: Layout) -> Records:
         percentages |= key.where(lambda text: ("%" in text or actual[1:]) and words.names_a_percentage(text))
     names = distinct_names(groups.names()) or [layout.value_name]
     drivers = {column.name: read[column].values for column in layout.drivers}
-    notes = [
-        f"Column '{column.name}' {numbers.remark}." for column, numbers in read.items() if numbers.remark
-    ]
+    notes = [f"Column '{column.name}' {own.remark}." for column, own in read.items() if own.remark]
     return Records(layout, ledger, groups, own, names, percentages, units, compared, drivers, notes)
 
 
@@ -107,10 +97,8 @@ def _numbers(layout: Layout, column: RawColumn) -> Numbers:
     place = partial(layout.table.place, column=column)
     numbers = read_numbers(column, layout.table.decimal, place)
     bad = numbers.unreadable[layout.dates.codes[numbers.unreadable] >= 0]
-    if (
-        0 < 2 * len(bad) < len(column.codes)
-        and column.take(bad).labels.where(lambda text: len(text) == 1 and text.isalpha()).all()
-    ):
+    few = 0 < 2 * len(bad) < len(column.codes)
+    if few and all(len(text) == 1 and text.isalpha() for text in column.take(bad).labels.texts):
         remark = " and ".join(filter(None, [numbers.remark, "has single letters, read as withheld figures"]))
         return numbers._replace(remark=remark)
     if len(bad):
@@ -146,9 +134,9 @@ def _groups(layout: Layout, keys: list[RawColumn]) -> Groups:
     return groups._replace(codes=codes)
 
 
-def _units(table: RawTable, column: RawColumn, numbers: Numbers, groups: Groups, rows: Mask) -> set[str]:
+def _units(layout: Layout, numbers: Numbers, groups: Groups, rows: Mask) -> set[str]:
     """The units that the cells carry. A series may hold only one, or its sum would mean nothing."""
-    units = numbers.units
+    table, column, units = layout.table, layout.values.actual[0], numbers.units
     if not any(units.texts):
         return set()
     spots = np.flatnonzero(rows & (units.where(bool) | any(map(is_scale, units.texts))))

@@ -120,9 +120,8 @@ class _Prover:
         close = miss < np.minimum(ROUGH * self.sizes[rows], 2 * rounding + 1e-9 * self.sizes[rows])
         # A copy of its neighbour is a subtotal of one part only in a file that has others on that side.
         taken = np.isin(rows, list(self.taken))
-        single = (count == 1) & (
-            self.totals[rows] | ((side in self.sides) & ~taken & ~np.roll(self.totals[rows], 1))
-        )
+        as_others = (side in self.sides) & ~taken & ~np.roll(self.totals[rows], 1)
+        single = (count == 1) & (self.totals[rows] | as_others)
         sums = {
             int(rows[at]): {part: 1 for part in rows[first[at] : last[at]].tolist() if part != rows[at]}
             for at in np.flatnonzero(close & ((count > 1) | single))
@@ -166,11 +165,8 @@ class _Prover:
             if row in self.taken or not self.amounts[row]:
                 continue
             if row not in self.found and (len(rows) <= _FEW_ROWS or self.named[row]):
-                earlier = [
-                    other
-                    for other in rows[max(0, at - 40) : at]
-                    if self.amounts[other] and other not in self.found
-                ]
+                nearby = rows[max(0, at - 40) : at]
+                earlier = [other for other in nearby if self.amounts[other] and other not in self.found]
                 row = self._settle(row, pending[-200:], earlier)
             if row in self.found:
                 inside = self.leaves({row: 1}).keys()

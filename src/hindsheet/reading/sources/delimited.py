@@ -28,14 +28,11 @@ def read_delimited(path: Path, encoding: str | None) -> RawSheet:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     data = data if data.endswith(b"\n") else data + b"\n"
     limits.check(data.count(b"\n"), limits.MAX_ROWS, "rows")
-    separator = _separator(
-        [line[:400].decode(errors="ignore") for line in data[: 1 << 23].split(b"\n", 120)[:120]]
-    )
+    lines = data[: 1 << 23].split(b"\n", 120)[:120]
+    separator = _separator([line[:400].decode(errors="ignore") for line in lines])
     columns = split(data, separator)
     cells = [text for column in columns[:50] for text in column.take(slice(100)).labels.tolist()]
-    notes = (
-        [] if "utf" in encoding.lower() else [f"The text was read as {encoding}; --encoding names another."]
-    )
+    notes = [f"The text was read as {encoding}; --encoding names another."] * ("utf" not in encoding.lower())
     return RawSheet(columns, notes, 1, _usual_decimal(separator, cells), separator == ",")
 
 

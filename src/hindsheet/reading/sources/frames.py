@@ -12,15 +12,7 @@ import pandas as pd
 from hindsheet.errors import InputError
 from hindsheet.reading import limits
 from hindsheet.reading.tables.header import holds_periods
-from hindsheet.reading.tables.table import (
-    RawCell,
-    RawColumn,
-    RawTable,
-    distinct_names,
-    narrow,
-    placeholder,
-    text_of,
-)
+from hindsheet.reading.tables.table import RawCell, RawColumn, RawTable, distinct_names, narrow, text_of
 
 
 def read_frame(frame: object) -> RawTable:
@@ -52,10 +44,7 @@ def read_frame(frame: object) -> RawTable:
         + [text_of(_cell(name)) for name in frame.columns.get_level_values(depth)]
         for depth in range(frame.columns.nlevels)
     ]
-    stacks = zip(*headers, strict=True)
-    names = distinct_names(
-        " / ".join(filter(None, stack)) or placeholder(at) for at, stack in enumerate(stacks)
-    )
+    names = distinct_names(" / ".join(filter(None, stack)) for stack in zip(*headers, strict=True))
     every_row = np.arange(len(frame), dtype=np.int32)
     parts = [level.to_series() for level in index] + [series for _, series in frame.items()]
     columns = [_column(name, part, every_row) for name, part in zip(names, parts, strict=True)]
@@ -104,7 +93,6 @@ def _cell(value: Any) -> RawCell:
         value = value.asfreq("D", "end" if value.freqstr.startswith("W") else "start")
     if isinstance(value, date | pd.Period) and not (isinstance(value, datetime) and value.tzinfo):
         return f"{value.year:04}-{value.month:02}-{value.day:02}"
-    exact_as_text = isinstance(value, bool) or (
-        isinstance(value, int | np.integer) and abs(int(value)) > 2**53
-    )
+    long_id = isinstance(value, int | np.integer) and abs(int(value)) > 2**53
+    exact_as_text = long_id or isinstance(value, bool)
     return float(value) if isinstance(value, Real | Decimal) and not exact_as_text else str(value)

@@ -47,15 +47,12 @@ def split(data: bytes, separator: str) -> list[RawColumn]:
 
 def _paired_quotes(data: bytes, separator: str) -> Codes | None:
     """Where the quotes that wrap cells stand. None if any quote takes the csv module to understand."""
-    if b'"' not in data or not (
-        data[0] == _QUOTE or any(f'{c}"'.encode() in data for c in f"\n {separator}")
-    ):
+    openings = [f'{before}"'.encode() for before in f"\n {separator}"]
+    if b'"' not in data or not (data[0] == _QUOTE or any(opening in data for opening in openings)):
         return np.empty(0, np.int64)
     letters, borders = np.frombuffer(data, np.uint8), [ord(separator), _LINE_END, _QUOTE]
     quotes = np.flatnonzero(letters == _QUOTE)
-    tidy = (
-        np.isin(letters[quotes[::2] - 1], borders).all() and np.isin(letters[quotes[1::2] + 1], borders).all()
-    )
+    tidy = np.isin(letters[np.append(quotes[::2] - 1, quotes[1::2] + 1)], borders).all()
     return quotes if tidy and len(quotes) % 2 == 0 else None
 
 
@@ -63,10 +60,8 @@ def _cut(data: bytes, starts: Codes, stops: Codes) -> np.ndarray:
     lengths = stops - starts
     width = (int(lengths.max()) + 7) // 8 * 8 or 8
     if width > _WIDEST_FIXED:
-        return np.array(
-            [data[start:stop].decode() for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)],
-            object,
-        )
+        spans = zip(starts.tolist(), stops.tolist(), strict=True)
+        return np.array([data[start:stop].decode() for start, stop in spans], object)
     cells = sliding_window_view(np.frombuffer(data, np.uint8), width)[starts]
     cells *= np.tri(width + 1, width, -1, np.uint8).take(lengths, axis=0)
     return cells.view(f"S{width}").ravel()

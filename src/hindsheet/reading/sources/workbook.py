@@ -93,26 +93,15 @@ def _percentages(path: Path, sheet: str) -> list[tuple[bytes, bytes]]:
             return []
         styles, book, links = (fromstring(archive.read(part)) for part in parts)
         codes = {own.get("numFmtId"): own.get("formatCode", "") for own in styles.iterfind("*/{*}numFmt")}
-        formats = {"9", "10"} | {
-            key for key, code in codes.items() if "%" in re.sub(r'".*?"|[\\_].', "", code)
-        }
-        used = [
-            at for at, own in enumerate(styles.iterfind("{*}cellXfs/*")) if own.get("numFmtId") in formats
-        ]
-        ids = [
-            value
-            for own in book.iterfind("{*}sheets/*")
-            if own.get("name") == sheet
-            for key, value in own.items()
-            if key.endswith("}id")
-        ]
-        names = [
-            "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links if link.get("Id") in ids
-        ]
-        cell = rf'<c r="([A-Z]+)(\d+)"[^>]*? s="(?:{"|".join(map(str, used))})"[^>/]*>'.encode()
-        return (
-            re.findall(cell, archive.read(names[0])) if used and set(names) & set(archive.namelist()) else []
-        )
+        shown = [key for key, code in codes.items() if "%" in re.sub(r'".*?"|[\\_].', "", code)]
+        formats = enumerate(styles.iterfind("{*}cellXfs/*"))
+        used = [str(at) for at, own in formats if own.get("numFmtId") in ("9", "10", *shown)]
+        entries = [own for own in book.iterfind("{*}sheets/*") if own.get("name") == sheet]
+        ids = [value for own in entries for key, value in own.items() if key.endswith("}id")]
+        targets = [link.get("Target", "") for link in links if link.get("Id") in ids]
+        part = "xl/" + "".join(targets[:1]).removeprefix("/xl/")
+        cell = rf'<c r="([A-Z]+)(\d+)"[^>]*? s="(?:{"|".join(used)})"[^>/]*>'.encode()
+        return re.findall(cell, archive.read(part)) if used and part in archive.namelist() else []
 
 
 def _raw_sheet(
@@ -122,17 +111,12 @@ def _raw_sheet(
     rows, (top, left) = np.array(sheet.to_python(nrows=count), object), sheet.start or (0, 0)
     for column, row in percentages:
         spot = int(row) - 1 - top, _column_number(column) - 1 - left
-        if all(0 <= at < size for at, size in zip(spot, rows.shape, strict=False)) and type(rows[spot]) in (
-            int,
-            float,
-        ):
+        inside = all(0 <= at < size for at, size in zip(spot, rows.shape, strict=False))
+        if inside and type(rows[spot]) in (int, float):
             rows[spot] = f"{100 * rows[spot]:.10f}%"
     encoded = [encode(cells.tolist()) for cells in rows.T]
-    return RawSheet(
-        [RawColumn("", np.array([*map(_cell, cells)], object), codes) for cells, codes in encoded],
-        [],
-        top + 1,
-    )
+    columns = [RawColumn("", np.array([*map(_cell, cells)], object), codes) for cells, codes in encoded]
+    return RawSheet(columns, [], top + 1)
 
 
 def _cell(value: Any) -> RawCell:

@@ -43,13 +43,8 @@ def melt(table: RawTable, options: ReadOptions) -> RawTable:
     _refuse_repeats(levels)
     labels = _row_labels(table, spots, filled)
     notes = [f"The periods run across the columns, from '{periods[0].name}' to '{periods[-1].name}'."]
-    others = {
-        column.name: column.take(filled)
-        for column in sorted(set(table.columns) - set(periods), key=table.columns.index)
-    }
-    if unused := [
-        name for name, c in others.items() if not _is_label(c) and kind_of_column(c) is Kind.NUMBERS
-    ]:
+    others = [c.take(filled) for c in sorted({*table.columns} - {*periods}, key=table.columns.index)]
+    if unused := [c.name for c in others if not _is_label(c) and kind_of_column(c) is Kind.NUMBERS]:
         notes.append(f"These columns are not periods and were not used: {words.listed(unused)}.")
     if labels and (empty := int((~filled & labels[-1].labels.where(bool)).sum())):
         notes.append(f"Skipped as holding no numbers: {words.counted(empty, 'row')}.")
@@ -67,14 +62,8 @@ def melt(table: RawTable, options: ReadOptions) -> RawTable:
     names = distinct_names(column.name for column in reversed(columns))[::-1]
     columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
     origins = Labels([column.name for column in periods], along)
-    return replace(
-        table,
-        columns=columns,
-        lines=table.lines[down],
-        headers=[],
-        origins=origins,
-        notes=table.notes + notes,
-    )
+    lines, notes = table.lines[down], table.notes + notes
+    return replace(table, columns=columns, lines=lines, headers=[], origins=origins, notes=notes)
 
 
 def _row_labels(table: RawTable, spots: list[int], filled: Mask) -> list[RawColumn]:
@@ -183,14 +172,9 @@ def _refuse_misspelt(table: RawTable, spots: list[int]) -> None:
     for at in sorted(set(range(spots[0], spots[-1])) - set(spots)):
         column = table.columns[at]
         heading = " ".join(row[at] for row in table.headers).strip()
-        summary = any(
-            kind.within(heading) for kind in (words.TOTAL, words.STATISTIC, words.COMPARISON, words.RATE)
-        )
-        if (
-            not summary
-            and not re.match(r"[HS][12]\b|FY|Full|Year", heading)
-            and kind_of_column(column) is Kind.NUMBERS
-        ):
+        asides = words.TOTAL, words.STATISTIC, words.COMPARISON, words.RATE
+        summary = any(own.within(heading) for own in asides) or re.match(r"[HS][12]\b|FY|Full|Year", heading)
+        if not summary and kind_of_column(column) is Kind.NUMBERS:
             raise InputError(
                 f"Column '{column.name}' stands among the periods but is not one. Correct its header."
             )
@@ -223,6 +207,5 @@ def _stacked(columns: list[RawColumn]) -> RawColumn:
         return RawColumn("Value", stacked, np.arange(len(stacked), dtype=np.int32))
     cells, codes = zip(*(column.distinct() for column in columns), strict=True)
     offsets = np.cumsum([0, *map(len, cells[:-1])])
-    return RawColumn(
-        "Value", np.array(list(chain(*cells)), object), (np.column_stack(codes) + offsets).ravel()
-    )
+    stacked = np.array(list(chain(*cells)), object)
+    return RawColumn("Value", stacked, (np.column_stack(codes) + offsets).ravel())

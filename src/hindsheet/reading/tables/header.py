@@ -12,7 +12,7 @@ from hindsheet.errors import InputError
 from hindsheet.reading import words
 from hindsheet.reading.periods.spelling import parse_any
 from hindsheet.reading.tables.numbers import is_missing, is_number, number_cells
-from hindsheet.reading.tables.table import RawCell, RawColumn, RawTable, distinct_names, placeholder, text_of
+from hindsheet.reading.tables.table import RawCell, RawColumn, RawTable, distinct_names, fill_down, text_of
 
 HEAD_ROWS = 500
 """How far down a file the table may start."""
@@ -124,19 +124,15 @@ def find_table(raw: RawSheet) -> RawTable:
         names = [""] * len(raw.columns) if header is None else _names(head, header)
         # Units and other metadata may stand between the header and the figures.
         undated = [row for row in range(first)[(header or 0) + 1 :] if date_column not in head.periods(row)]
-        about = [
-            row
-            for row in undated
-            if any(head.kinds(row)[at] in (TEXT, PERIOD) for at in head.numbers(first) - {date_column})
-        ]
+        figures = head.numbers(first) - {date_column}
+        about = [row for row in undated if any(head.kinds(row)[at] in (TEXT, PERIOD) for at in figures)]
         body = head.rows[first] if header is None else head.rows[max([header, *about])] + 1
     notes = [f"The table starts at row {head.rows[header_rows[0]] + raw.first_line}."] * bool(header_rows[0])
     columns = [column.take(slice(body, None)) for column in raw.columns]
     lines = np.arange(len(columns[0].codes), dtype=np.int32)
     if raw.comma_separated:
         _refuse_overflow(names, columns, body + raw.first_line)
-    names = distinct_names(name or placeholder(at) for at, name in enumerate(names))
-    named = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    named = [replace(column, name=name) for column, name in zip(columns, distinct_names(names), strict=True)]
     return RawTable(named, lines, body + raw.first_line, raw.notes + notes, headers, raw.decimal)
 
 
@@ -177,15 +173,13 @@ def _dates_go_on(head: _Head, row: int, column: int) -> bool:
     dated = [later for later in below if column in head.periods(later)]
     if not dated or dated[0] == row + 1:
         return bool(dated)
-    return 2 * len(dated) >= len(below) and (
-        bool(head.numbers(row + 1)) or head.kinds(row + 1).count(TEXT) < 2
-    )
+    header_next = not head.numbers(row + 1) and head.kinds(row + 1).count(TEXT) >= 2
+    return 2 * len(dated) >= len(below) and not header_next
 
 
 def _is_period_header(head: _Head, row: int) -> bool:
-    if not holds_periods(
-        head.texts(row), [text for later in head.below(row, 2) for text in head.texts(later)[:3]]
-    ):
+    beneath = [text for later in head.below(row, 2) for text in head.texts(later)[:3]]
+    if not holds_periods(head.texts(row), beneath):
         return False
     # Order, ship and due dates with no amount yet are data: the row beneath has dates in the same places.
     dates = {at for at in head.periods(row) if _is_full_date(head.texts(row)[at])}
@@ -202,9 +196,8 @@ def _last_resort(head: _Head, first_line: int) -> tuple[int, int | None] | None:
     if not figures:
         return None
     for row, below in pairwise(figures):
-        if head.rows[below] - head.rows[row] > 2 and {TEXT} == {
-            head.kinds(below - 1)[at] for at in head.numbers(below)
-        }:
+        above = {head.kinds(below - 1)[at] for at in head.numbers(below)}
+        if head.rows[below] - head.rows[row] > 2 and above == {TEXT}:
             raise second_table(head.rows[below - 1] + first_line)
     first = figures[0]
     across = PERIOD not in head.kinds(first) and head.numbers(first) & head.periods(first - 1)
@@ -254,11 +247,8 @@ def _merit(head: _Head, row: int, first: int, date_column: int) -> tuple[int, ..
         return ()
     corner = not label and row == 0
     count = sum(kinds[at] != PERIOD or row == first - 1 == 0 for at in named) + corner
-    return (
-        count,
-        names_date or corner or words.TITLE.match(label),
-        len({texts[at] for at in named}) == len(named),
-    )
+    distinct = len({texts[at] for at in named}) == len(named)
+    return count, names_date or corner or words.TITLE.match(label), distinct
 
 
 def _is_name(text: str) -> bool:
@@ -282,10 +272,7 @@ def _names(head: _Head, row: int) -> list[str]:
 
 def spread_right(row: Sequence[str]) -> list[str]:
     """The row with each blank filled from its left, as merged header cells are meant."""
-    spread: list[str] = []
-    for text in row:
-        spread.append(text or (spread[-1] if spread else ""))
-    return spread
+    return [row[at] for at in fill_down(np.array(row, object) != "").tolist()]
 
 
 def _refuse_overflow(names: list[str], columns: list[RawColumn], first_line: int) -> None:
@@ -297,10 +284,8 @@ def _refuse_overflow(names: list[str], columns: list[RawColumn], first_line: int
         cells = [column.text_at(row) for column in columns[: width + 1]]
         if all(kind_of(text) == TEXT for text in cells) and number_cells(columns[width])[row:].any():
             raise second_table(first_line + row)
-        if any(
-            is_number(one) and re.match(r"\d", other) and is_number(f"{one},{other}")
-            for one, other in pairwise(cells)
-        ):
+        halves = [(one, other) for one, other in pairwise(cells) if is_number(one) and re.match(r"\d", other)]
+        if any(is_number(f"{one},{other}") for one, other in halves):
             raise InputError(
                 f"Row {first_line + row} has more cells than the header. If its numbers hold commas, "
                 "put them in quotes, or save the file with semicolons or as xlsx."

@@ -103,9 +103,9 @@ def find_keys(
     periods = narrow(positions - positions.min(), int(np.ptp(positions)) + 2)[dates.codes[dated]]
     slots = combine([periods, scenario.labels.codes[dated]])[1] if scenario else periods
     own, transactions, repeated = _own_keys(labels, spare, periods, slots, spacing)
-    copies = (
-        _copies([*labels, *numeric], slots, transactions) if repeated and numeric else np.empty(0, np.int64)
-    )
+    copies: Codes = np.empty(0, np.int64)
+    if repeated and numeric:
+        copies = _copies([*labels, *numeric], slots, transactions)
     if len(copies):
         once = np.delete(np.arange(len(slots)), copies)
         keys, listed, repeated = _own_keys(
@@ -178,9 +178,8 @@ def _best_keys(
 def _names_documents(column: RawColumn) -> bool:
     """Order and invoice numbers, which seldom repeat."""
     rest = words.DOCUMENT.without(column.name)
-    said = words.DOCUMENT.within(column.name) and (
-        rest in ("", "number", "num") or words.IDENTIFIER.ends(rest)
-    )
+    numbered = rest in ("", "number", "num") or words.IDENTIFIER.ends(rest)
+    said = numbered and words.DOCUMENT.within(column.name)
     return said and 10 * len(column.sample.labels.texts) > len(column.sample.codes)
 
 

@@ -195,16 +195,9 @@ def describe(layout: Layout) -> list[str]:
     ]
     if keying.transactions and layout.labels and not keying.keys:
         notes.append("The rows are transactions, summed into one series; --series splits them by a column.")
-    used = {
-        c.name
-        for c in chain(*read.values(), layout.values.actual, layout.dates.columns, [layout.scenario])
-        if c
-    }
-    unused = [
-        c
-        for c in table.columns
-        if c.name not in used and (not c.nameless or kind_of_column(c) is not Kind.EMPTY)
-    ]
+    used = {c.name for c in chain(*read.values(), layout.values.actual, layout.dates.columns)}
+    unused = [column for column in table.columns if column.name not in used and column is not layout.scenario]
+    unused = [column for column in unused if not column.nameless or kind_of_column(column) is not Kind.EMPTY]
     if unused:
         notes.append(f"Not used: {words.listed([column.name for column in unused], 12)}.")
     if not keying.transactions and not table.origins:

@@ -80,7 +80,7 @@ def shape_of(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    return _is_missing(shape_of(text))
+    return _MISSING.fullmatch(shape_of(text)) is not None
 
 
 def is_number(text: str) -> bool:
@@ -94,11 +94,6 @@ def is_unit(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_missing(shape: str) -> bool:
-    return _MISSING.fullmatch(shape) is not None
-
-
-@lru_cache(maxsize=4096)
 def _form(shape: str) -> _Form | None:
     match = _NUMBER.fullmatch(_WHOLE_FRANCS.sub("", shape)) if len(shape) <= 128 else None
     if match is None:
@@ -109,12 +104,8 @@ def _form(shape: str) -> _Form | None:
     if before and not (is_unit(before) and (len(before) > 1 or not match["before"].isalpha())):
         return None  # R 500 is rand, but R500 is as likely an id
     spaced = match["after"].startswith(" ")
-    if after and not (
-        is_unit(after)
-        or _SCALE.fullmatch(after)
-        or (spaced and (QUANTITY.fullmatch(after) or after in _SIDES))
-        or after in ("C", "D")
-    ):
+    labelled = spaced and (QUANTITY.fullmatch(after) or after in _SIDES)
+    if not (after in ("", "C", "D") or is_unit(after) or _SCALE.fullmatch(after) or labelled):
         return None
     marks = "".join(mark for mark, pattern in _GROUPED.items() if pattern.fullmatch(match["body"]))
     if not marks or signs not in ("", "+", "-", "()") or match["before"] == "R-":
@@ -154,6 +145,7 @@ def read_numbers(column: RawColumn, usual: str | None, place: Callable[[int], st
     mark, remark = _decimal_mark(column, shapes, row_shapes, usual, place)
     suffixes = {form.unit.rpartition(" ")[2] for form in forms if form}
     sided = suffixes - {""} <= _SIDES.keys() and {_SIDES.get(side) for side in suffixes} >= {1, -1}
+    unread, dashes = np.zeros(len(shapes), bool), np.array([*map(_is_dash_for_zero, shapes)], bool)
     for at, (shape, form) in enumerate(zip(shapes, forms, strict=True)):
         if form and mark in form.marks:
             members, skipped = np.flatnonzero(shape_codes == at), len(shape[: form.body.start].encode())
@@ -165,18 +157,14 @@ def read_numbers(column: RawColumn, usual: str | None, place: Callable[[int], st
             sign = form.sign * (_SIDES.get(form.unit.rpartition(" ")[2], 1) if sided else 1)
             with np.errstate(over="ignore"):
                 values[members] = sign * figures.view(f"S{len(spots)}").ravel().astype(np.float64) + 0.0
-    unread = [
-        not (form and mark in form.marks) and not _is_missing(s)
-        for s, form in zip(shapes, forms, strict=True)
-    ]
-    dashes = np.array(list(map(_is_dash_for_zero, shapes)), bool)
+        else:
+            unread[at] = not (dashes[at] or is_missing(shape))
     values[dashes[shape_codes]] = 0.0
-    bad = (np.array(unread, bool) & ~dashes)[shape_codes] | (np.abs(values) > MAX_MAGNITUDE)
+    bad = unread[shape_codes] | (np.abs(values) > MAX_MAGNITUDE)
     values[bad] = np.nan
     remarks = [remark] + ["marks credits and debits, and the debits were read as negative"] * sided
-    remarks += ["has status marks beside some numbers, which were ignored"] * any(
-        f and f.noted for f in forms
-    )
+    if any(form and form.noted for form in forms):
+        remarks.append("has status marks beside some numbers, which were ignored")
     units, unit_codes = encode(
         (form.unit.rpartition(" ")[0] if sided else form.unit) if form else "" for form in forms
     )
@@ -188,10 +176,8 @@ def number_cells(column: RawColumn) -> Mask:
     """Which rows hold a number."""
     if column.typed:
         return np.asarray(~np.isnan(column.cells[column.codes]))
-    return column.labels.where(is_number) if len(column.codes) <= SAMPLE_ROWS else _number_shapes(column)
-
-
-def _number_shapes(column: RawColumn) -> Mask:
+    if len(column.codes) <= SAMPLE_ROWS:
+        return column.labels.where(is_number)
     cells, numbers, codes = column.spelt()
     shapes, shape_codes = by_shape(cells)
     written = Labels(shapes, shape_codes).where(_form)
@@ -234,7 +220,6 @@ def _decimal_mark(
             f"{place(row)}: the '{seen}' in '{example}' could mark decimals or thousands, and "
             "no other cell shows which. Save the file as xlsx, or with two decimals or no thousands marks."
         )
-    remark = (
-        f"was read with the '{seen}' in '{example}' marking {'decimals' if decided == seen else 'thousands'}"
-    )
+    marked = "decimals" if decided == seen else "thousands"
+    remark = f"was read with the '{seen}' in '{example}' marking {marked}"
     return decided, "" if decided == seen == "." else remark

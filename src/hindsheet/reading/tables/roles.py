@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,8 @@ def kind_of_column(column: RawColumn) -> Kind:
     """NUMBERS if most filled cells are, so that one bad cell is an error and does not make a label column."""
     if column.typed:
         return Kind.NUMBERS if number_cells(column.sample).any() or number_cells(column).any() else Kind.EMPTY
-    if column.cells.dtype.kind == "S" and all(
-        map(_PLAIN.fullmatch, column.cells[column.sample.codes].tolist())
-    ):
+    fixed_width = column.cells.dtype.kind == "S"
+    if fixed_width and all(map(_PLAIN.fullmatch, column.cells[column.sample.codes].tolist())):
         return Kind.NUMBERS  # the same answer as below, sooner for thousands of columns
     for part in (column.sample, column):
         if filled := int((~part.labels.where(is_missing)).sum()):
@@ -86,12 +86,9 @@ def choose_values(
         rows = rows[np.argsort(days[rows], kind="stable")]
         rows = np.append(rows[:1], rows[1:][-LATEST:])
         amounts = np.array([read_numbers(column.take(rows), decimal, str).values for column in columns])
-        restated = find_restated(
-            amounts, np.array([*map(_is_rate, columns)]), np.array([c in plans for c in columns])
-        )
-        kept = {
-            c: own for c, own, out in zip(columns, amounts, restated, strict=True) if not out or c in plans
-        }
+        rates, planned = np.array([*map(_is_rate, columns)]), np.array([c in plans for c in columns])
+        wanted = planned | ~find_restated(amounts, rates, planned)
+        kept = dict(compress(zip(columns, amounts, strict=True), wanted))
         columns, plans = list(kept), _true_plans(kept, plans)
     else:
         plans = []
@@ -146,9 +143,9 @@ def _is_counter(column: RawColumn) -> bool:
         return all(numbered) and whole_numbers(column)
     values = read_numbers(column.take(slice(200)), ".", str).values
     counts = len(values) > 2 and set(np.diff(values).tolist()) in ({1.0}, {-1.0})
-    return (counts and (values.min() <= 1 or any(numbered))) or (
-        words.COUNTER.match(column.name) and (counts or values.min() <= 1) and whole_numbers(column)
-    )
+    if words.COUNTER.match(column.name) and whole_numbers(column):
+        return bool(counts or values.min() <= 1)
+    return counts and (values.min() <= 1 or any(numbered))
 
 
 def _is_flag(column: RawColumn) -> bool:
@@ -161,9 +158,8 @@ def _is_percentage(column: RawColumn) -> bool:
 
 
 def _is_rate(column: RawColumn) -> bool:
-    return _is_percentage(column) or (
-        words.RATE.within(column.name) and not words.EXTENDED.within(column.name)
-    )
+    per_unit = words.RATE.within(column.name) and not words.EXTENDED.within(column.name)
+    return per_unit or _is_percentage(column)
 
 
 def _is_aside(column: RawColumn) -> bool:

@@ -10,7 +10,16 @@ from hindsheet.reading import words
 from hindsheet.reading.periods.dates import Dates
 from hindsheet.reading.tables.header import second_table
 from hindsheet.reading.tables.numbers import Numbers, is_missing
-from hindsheet.reading.tables.table import Codes, Labels, Mask, RawColumn, RawTable, combine, fill_down
+from hindsheet.reading.tables.table import (
+    Codes,
+    Labels,
+    Mask,
+    RawColumn,
+    RawTable,
+    combine,
+    fill_down,
+    first_to_last,
+)
 
 
 def is_outline(labels: Labels, rows: Mask) -> bool:
@@ -62,23 +71,18 @@ def find_headings(dates: Dates) -> Mask:
     headings = ~dated & ~dates.other_grain & dates.labels.where(lambda text: text and not _is_summary(text))
     headings &= np.append(dated[1:] | dates.other_grain[1:], False)
     opens = headings.any() and headings.argmax() < dated.argmax()
-    return (
-        headings if opens and len(np.unique(dates.labels.codes[headings])) > 1 else np.zeros(len(dated), bool)
-    )
+    return headings & (opens and len(np.unique(dates.labels.codes[headings])) > 1)
 
 
 def _is_summary(text: str) -> bool:
-    return (
-        words.TOTAL.within(text)
-        or words.STATISTIC.within(text)
-        or bool(text and words.NAMES_A_TOTAL.search(text.lower()))
-    )
+    as_total = bool(text and words.NAMES_A_TOTAL.search(text.lower()))
+    return as_total or words.TOTAL.within(text) or words.STATISTIC.within(text)
 
 
 def _interruptions(dates: Dates) -> Mask:
     """Rows without a period that stand between rows with one."""
     dated = (dates.codes >= 0) | dates.other_grain
-    return np.asarray(~dated & np.logical_or.accumulate(dated) & np.logical_or.accumulate(dated[::-1])[::-1])
+    return ~dated & first_to_last(dated)
 
 
 def refuse_second_header(
@@ -120,8 +124,9 @@ def undated_rows(
     total = headings[rows] | np.logical_or.reduce(
         [texts.where(_is_summary), *(c.take(rows).labels.where(_is_summary) for c in labels)]
     )
-    inside = (rows > dated.argmax()) & (rows < len(dated) - dated[::-1].argmax())
-    misspelt = ~total & ~texts.where(is_missing) & (inside | texts.where(_looks_like_a_date))
+    misspelt = (
+        ~total & ~texts.where(is_missing) & (first_to_last(dated)[rows] | texts.where(_looks_like_a_date))
+    )
     if misspelt.any():
         row = int(rows[misspelt.argmax()])
         raise InputError(

@@ -88,9 +88,9 @@ def compact(codes: Codes) -> tuple[Codes, Codes]:
     present = np.zeros(size, bool)
     present[codes] = True
     used = np.arange(size, dtype=np.int32)[present]
-    return used, codes if len(used) == size else narrow(np.cumsum(present, dtype=np.int32) - 1, len(used))[
-        codes
-    ]
+    if len(used) == size:
+        return used, codes
+    return used, narrow(np.cumsum(present, dtype=np.int32) - 1, len(used))[codes]
 
 
 def combine(columns: Sequence[Codes]) -> tuple[int, Codes]:
@@ -112,6 +112,12 @@ def first_rows(codes: Codes, count: int) -> Codes:
 def fill_down(present: Mask) -> Codes:
     """For each row, the nearest row at or above it that is present (or else the first)."""
     return np.maximum.accumulate(np.where(present, np.arange(len(present)), 0))
+
+
+def first_to_last(cells: Mask) -> Mask:
+    """From each row's first true cell to its last."""
+    backwards = np.logical_or.accumulate(cells[..., ::-1], axis=-1)
+    return np.logical_or.accumulate(cells, axis=-1) & backwards[..., ::-1]
 
 
 class Labels(NamedTuple):
@@ -184,11 +190,8 @@ class RawColumn:
                 return np.strings.strip(self.cells) if odd else self.cells, None, self.codes
         cells, codes = self.distinct()
         texts = [cell if isinstance(cell, str) else "" for cell in cells]
-        if (
-            not ((joined := "|".join(texts)).isascii() and joined.isprintable())
-            or " " in joined
-            or "=" in joined
-        ):
+        joined = "|".join(texts)
+        if not (joined.isascii() and joined.isprintable()) or " " in joined or "=" in joined:
             texts = [as_ascii(text_of(text)) for text in texts]
         letters = np.array([text[:130].encode() for text in texts], np.bytes_)
         numbers = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], np.float64)
@@ -237,11 +240,10 @@ class RawTable:
         """The column that a flag names: exactly, or else ignoring case, space and punctuation."""
         forms: list[Callable[[str], str]] = [str, lambda text: text_of(text).casefold(), plain]
         for form in forms:
-            if found := [column for column in self.columns if form(column.name) == form(str(name))]:
-                if len(found) > 1:
-                    raise InputError(
-                        f"{flag} '{name}' fits {listed([c.name for c in found])}. Spell it exactly."
-                    )
+            found = [column for column in self.columns if form(column.name) == form(str(name))]
+            if len(found) > 1:
+                raise InputError(f"{flag} '{name}' fits {listed([c.name for c in found])}. Spell it exactly.")
+            if found:
                 return found[0]
         raise InputError(f"{flag} '{name}' is not a column. The columns are {listed(self.names, 20)}.")
 
@@ -252,16 +254,11 @@ class RawTable:
         return f"Row {self.line(row)}, column '{self.origins.at(row) if self.origins else column.name}'"
 
 
-def placeholder(position: int) -> str:
-    """The name of a column that has none."""
-    return f"Column {position + 1}"
-
-
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each repeat."""
+    """The names, with a number after each repeat. One that is empty is called after its column."""
     taken: dict[str, int] = {}
-    for name in names:
-        unique = name
+    for position, given in enumerate(names, 1):
+        unique = name = given or f"Column {position}"
         while unique in taken:
             taken[name] += 1
             unique = f"{name} ({taken[name]})"

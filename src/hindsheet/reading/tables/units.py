@@ -77,13 +77,14 @@ class Unlike:
         if len(labels) > 2:
             return flows and not paid_by
         one_way = words.ONE_WAY.within(self.value.name) or words.QUANTITY.within(self.value.name)
-        unsure = abs(self._offset(column)) == 1 and not (one_way or paid_by or add_if_unsure)
+        # Languages have many words for the two sides, and few for the amount that is posted.
+        unsure = words.POSTED.within(self.value.name) and abs(self._offset(column)) == 1 and not add_if_unsure
         return (
             (flows and not paid_by)
             or _spells_out(header, labels)
             or "".join(labels) in ("+-", "-11", "cd", "hs")
             or (self.transactions and words.SIDE.match(header) and not one_way)
-            or (unsure and self._sizes_differ(column, 1.5))
+            or (unsure and not paid_by and self._sizes_differ(column, 1.5))
             or self._moves_a_balance(column)
         )
 
