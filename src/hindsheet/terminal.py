@@ -51,17 +51,17 @@ def _raw_blocks(report: Report) -> list[str | list[list[str]]]:
     assumed = missing_driver_notes(book.analysis) if book.analysis.is_portfolio else []
     blocks: list[str | list[list[str]]] = [*book.history.notes, *assumed]
     name = one_line(book.analysis.opens_on)
+    if blocks:
+        blocks.append("")
     if book.analysis.is_portfolio:
         whole = report.portfolio
         pooled = whole.accuracy.by_method
         rows = [
             [method, f"{p.series:,}", _figure(p.wape, 2), _figure(p.bias, 2)] for method, p in pooled.items()
         ]
-        blocks += [[["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows], whole.accuracy.verdict]
         blocks += [] if whole.headline is None else [str(book.evaluation.scalar(whole.headline))]
-        blocks += ["", f"Summary shows {name}:"]
-    elif blocks:
-        blocks.append("")
+        blocks += [whole.accuracy.verdict, [["Pooled", "Series", "WAPE (%)", "Bias (%)"], *rows]]
+        blocks.append(f"Summary shows {name}:")
     hint = str(book.evaluation.scalar(report.words.answer.hint))
     since = [sheet.sentence for sheet in report.since]
     return [

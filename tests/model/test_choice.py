@@ -137,5 +137,5 @@ def test_auto_does_not_lean_on_a_winner_that_ignores_a_step():
     )
     assert facts(result)["recommended"] == "Linear"
     assert result.forecast["forecast"].equals(result.forecast["Blend"])
-    assert "as Linear ignores a one-off, step" in " ".join(result.verdict)
+    assert "as Linear cannot allow for a one-off, a step" in " ".join(result.verdict)
     assert "The level stepped in Jan 2025, during the test" in " ".join(result.verdict)

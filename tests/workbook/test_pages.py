@@ -8,7 +8,7 @@ import zlib
 import pandas as pd
 import pytest
 from support.books import Book, built
-from support.histories import PORTFOLIO, SAMPLE, run, seasonal
+from support.histories import PORTFOLIO, SAMPLE, frame_of, run, seasonal
 from support.lint import parts_of
 
 import hindsheet
@@ -26,11 +26,16 @@ def books(sample, tmp_path_factory):
     history = pd.read_csv(SAMPLE)
     updated = built(hindsheet.backtest(history[:-1], unit="$"), folder / "updated.xlsx")
     hindsheet.update(updated, history)
+    budgeted = history.assign(Budget=history.iloc[:, -1] * 1.02)
+    days = frame_of(seasonal(400, season=7), "daily")
+    for name, frame in (("budgeted", budgeted), ("days", days)):
+        hindsheet.update(built(hindsheet.backtest(frame[:-1]), folder / f"{name}.xlsx"), frame)
     return {
+        "budgeted": folder / "budgeted.xlsx",
         "sample": sample,
         "updated": updated,
         "classic": built(hindsheet.backtest(SAMPLE, template="classic"), folder / "classic.xlsx"),
-        "daily": built(run(seasonal(400, season=7), "daily"), folder / "daily.xlsx"),
+        "daily": folder / "days.xlsx",
         "portfolio": built(hindsheet.backtest(PORTFOLIO), folder / "portfolio.xlsx"),
     }
 
@@ -73,11 +78,12 @@ def test_a_readers_formula_can_be_read_in_the_bar(books, name):
 @pytest.mark.usefixtures("libreoffice")
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="Needs poppler.")
 def test_one_series_prints_on_12_pages_and_no_type_is_under_8_points(books, tmp_path):
-    names = ["updated", "daily", "classic"]
+    names = ["updated", "daily", "budgeted", "classic"]
     for name, pdf in zip(names, convert([books[n] for n in names], tmp_path, 600, "pdf"), strict=True):
         text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, check=True, text=True).stdout
         assert text.count("\f") <= (8 if name == "classic" else 12), name
         assert "###" not in text
+        assert text.count("Forecast summary") == 1, name
         streams = re.findall(rb"\nstream\n(.*?)\nendstream", pdf.read_bytes(), re.DOTALL)
         drawn = b"".join(zlib.decompress(stream) for stream in streams if stream.startswith(b"x"))
         assert min(map(float, re.findall(rb"/F\d+ ([\d.]+) Tf", drawn))) >= 8, name
@@ -115,6 +121,21 @@ def test_the_backtest_chart_names_the_winner(books):
     winner = book["Recommended_Method"]
     drawn = series_of(books["sample"], "The test:")[f"{winner}, the closest"]
     assert list(drawn.values()) == pytest.approx(book.table("Backtest_Table")[winner])
+
+
+def test_the_summary_links_to_its_sources(books):
+    workbook = Book(books["classic"]).workbook
+    links = [cell.hyperlink for row in workbook["Summary"].iter_rows() for cell in row if cell.hyperlink]
+    assert [link.location.split("!")[0].strip("'") for link in links] == [
+        "Forecast",
+        "KPI_Calculations",
+        "About",
+    ]
+
+
+def test_a_portfolios_terminal_output_leads_with_the_answer():
+    text = repr(hindsheet.backtest(PORTFOLIO))
+    assert text.index("Total: ") < text.index("series were backtested") < text.index("Pooled")
 
 
 def test_a_new_topic_finds_a_sheet_and_a_link(monkeypatch, tmp_path):

@@ -54,7 +54,7 @@ def test_the_shortfall_is_the_headline(budgeted):
 
 def test_quarters_add_up_to_the_year(budgeted):
     rows = rows_of(budgeted[1])
-    columns = ["Total", "Year before", "Budget", "Over (+) or under it"]
+    columns = ["Total", "Year before", "Budget", "Over (+) or under (−)"]
     at = [rows["Quarters and year"].index(heading) for heading in columns]
     for quarter in range(1, 5):
         assert [rows[f"Q{quarter} 2024"][each] for each in at] == [330_000, 300_000, 360_000, -30_000]
@@ -147,19 +147,45 @@ def test_a_narrow_range_gets_a_digit_more():
 def test_a_percentage_is_averaged(tmp_path):
     frame = frame_of(STEPS, name="Margin").assign(Margin=[f"{value / 2000}%" for value in STEPS])
     result = hindsheet.backtest(frame, methods="Baseline")
-    assert re.fullmatch(r"2024 averages 55\.0%.*, 5\.0 points above 2023\.", result.verdict[0])
+    assert re.fullmatch(r"2024 is forecast to average 55\.0%.*, 5\.0 points above 2023\.", result.verdict[0])
     assert Book(built(result, tmp_path / "book.xlsx"))["Year_Landing"] == pytest.approx(55)
 
 
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("Headcount", "averages $110.0k"), ("Closing balance (USD)", "averages $110.0k"),
-        ("UnitPrice", "averages $110.0k"), ("Price variance", "lands at $1.320m"),
+        ("Headcount", "is forecast to average $110.0k"),
+        ("Closing balance (USD)", "is forecast to average $110.0k"),
+        ("UnitPrice", "is forecast to average $110.0k"), ("Price variance", "lands at $1.320m"),
     ],
 )  # fmt: skip
 def test_a_level_is_averaged_too(name, said):
     assert hindsheet.backtest(frame_of(STEPS, name=name), **FLAT).verdict[0].startswith(f"2024 {said}")
+
+
+@pytest.mark.parametrize(
+    ("name", "carries_over", "said"),
+    [("DCOIL", True, "are forecast to average"), ("Sales", True, "come to"), ("DCOIL", False, "come to")],
+)
+def test_a_daily_figure_that_starts_where_it_left_off_is_a_level(name, carries_over, said):
+    moves = np.random.default_rng(1).normal(size=400)
+    values = 500 + (moves.cumsum() if carries_over else moves)
+    frame = pd.DataFrame({"Date": pd.date_range("2023-01-01", periods=400), name: values})
+    assert hindsheet.backtest(frame, **FLAT).verdict[0].startswith(f"The next 28 days {said} ")
+
+
+def test_the_tile_rates_the_method_that_the_forecast_follows(tmp_path):
+    # Baseline is exact on the 6 test months. Seasonal misses 110,000 by 10,000, which is 9.1%.
+    template = tmp_path / "seasonal.toml"
+    template.write_text('forecast_method = "Seasonal"')
+    values = [100_000] * 17 + [110_000] * 7
+    result = run(values, methods="Baseline,Seasonal", holdout=6, template=template)
+    sheet = Book(built(result, tmp_path / "book.xlsx")).workbook["Summary"]
+    assert [sheet[at].value for at in ("D7", "D8")] == ["9.1%", "Seasonal: Good"]
+    said = " ".join(result.verdict)
+    assert "the Baseline method came closest" in said
+    assert "Baseline missed by 100%" not in said
+    assert "Seasonal, which the forecast follows, missed by 9.1%." in said
 
 
 def test_a_loss_is_compared_by_amount():

@@ -1,12 +1,13 @@
 """How a sheet is printed: on A4, and never shrunk so far that its type is under 8 points."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.theme import FONT_SIZE
 
-ROW_POINTS = 15
+ROW_POINTS, _TIGHT_ROW_POINTS, _LEAST_CHART_ROW_POINTS = 15, 13.5, 9
 POINTS_PER_PIXEL = 0.75
 _A4, _SHORT_SIDE, _LONG_SIDE = 9, 8.27, 11.69
 _SIDE, _TOP, _BOTTOM = 0.3, 0.5, 0.6
@@ -52,9 +53,25 @@ def set_up_printing(sheet: Any, page: Page) -> None:
 
 
 def keep_together(page: Page, row: int) -> None:
-    """What a finished sheet holds from `row` down goes on a new page, unless all fits on one."""
-    if not _layout(page).one_tall:
+    """What a finished sheet holds from `row` down goes on a new page, unless closer rows fit all on one."""
+    if not squeeze(page, _used(page)[0], _TIGHT_ROW_POINTS):
         page.breaks.append(row)
+
+
+def squeeze(page: Page, rows: range, least: float = _LEAST_CHART_ROW_POINTS) -> bool:
+    """Lowers those of the rows that have no height of their own, if that fits the sheet on one page."""
+    height: float = ROW_POINTS
+    while height >= least:
+        heights = dict.fromkeys(rows if height < ROW_POINTS else (), height) | page.heights
+        if _layout(replace(page, heights=heights)).one_tall:
+            page.heights = heights
+            return True
+        height -= POINTS_PER_PIXEL
+    return False
+
+
+def fits_across(page: Page) -> bool:
+    return _layout(page).one_wide
 
 
 def _layout(page: Page) -> _Layout:

@@ -112,7 +112,8 @@ class _Writer:
                 _accepted(self._book.define_name(name, f"={address(place, rows)}"))
         for chart, place, rows, columns in page.charts:
             width = sum(column_pixels(page.widths[place.column + at]) for at in range(columns))
-            made = self._charts.make(chart, int(width) - 6, int(rows * ROW_POINTS / POINTS_PER_PIXEL) - 6)
+            height = sum(page.heights.get(place.row + at, ROW_POINTS) for at in range(rows))
+            made = self._charts.make(chart, int(width) - 6, int(height / POINTS_PER_PIXEL) - 6)
             _accepted(sheet.insert_chart(place.row, place.column, made, {"description": chart.description}))
 
     def _set_up(self, sheet: Any, page: Page) -> None:

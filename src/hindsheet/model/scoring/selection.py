@@ -42,7 +42,7 @@ class Selection:
         self.rated_on = self.work.cell("Rated on", IF(self.has_zeros, "WAPE", "MAPE"), "text")
         rated = IF(self.has_zeros, self.scores["WAPE"], self.scores["MAPE"])
         self.rated_score = self.work.cell("Score that is rated", rated, "percent")
-        self.band = self.work.cell("Quality", self._band(), "text", name="Quality_Band")
+        self.band = self.work.cell("Quality", self.band_of(self.rated_score), "text", name="Quality_Band")
         self.forecast = self._forecast_of(self.winner, "Recommended forecast")
         missed = IFERROR(backtest.actual - self.forecast, "")
         self.error = self.work.column(backtest.frame, "Actual − Forecast", missed)
@@ -100,8 +100,8 @@ class Selection:
             f"{label}, number", IFERROR(MATCH(True, scores.all <= limit), 0), "count"
         ), limit
 
-    def _band(self) -> Expr:
-        inputs, score = self.series.inputs, self.rated_score
+    def band_of(self, score: Expr) -> Expr:
+        inputs = self.series.inputs
         # A score that sits on a boundary must fall the same way in every program.
         return CASES(
             (score.eq(NOT_AVAILABLE), NOT_AVAILABLE),

@@ -44,11 +44,14 @@ def leave_out_derived(records: Records, placing: Placing) -> Derived:
     if found is None:
         return Derived({}, False, ["Some series overlap others in several ways, so none were added up."])
     totals = np.isin(np.arange(own.size), list(found))
-    reasons = {"subtotals of other series": totals, "figures worked out from other series": restated}
-    for reason, chosen in reasons.items():
+    for chosen, reason, outcome in (
+        (totals, "subtotals of other series", "Added up from their parts' forecasts"),
+        (restated, "figures worked out from other series", "Left out"),
+    ):
         if chosen.any():
             rows = chosen[own.codes]
-            ledger.leave_out(rows, reason, words.listed(np.array(own.names(), object)[chosen].tolist()))
+            names = words.listed(np.array(own.names(), object)[chosen].tolist())
+            ledger.leave_out(rows, reason, names, outcome)
             for by_row in (records.compared | records.drivers).values() if in_rows else ():
                 by_row[rows] = np.nan
     sums: dict[int, Parts] = {}

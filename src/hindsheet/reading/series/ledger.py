@@ -20,7 +20,7 @@ class Ledger:
         """The rows that still hold a number."""
         return np.asarray(~np.isnan(self.values).all(axis=0))
 
-    def leave_out(self, cells: Mask, reason: str, detail: str = "") -> None:
+    def leave_out(self, cells: Mask, reason: str, detail: str = "", outcome: str = "Left out") -> None:
         """Drop a mask of rows, or of cells, and say so if it held any number."""
         if not cells.any():
             return
@@ -32,4 +32,4 @@ class Ledger:
             rows = np.flatnonzero(cells.any(axis=0))
             count = len(compact(self._table.lines[rows])[0])
             where = f"{counted(count, 'row')}, from " * (count > 1) + f"row {self._table.line(rows[0])}"
-            self.notes.append(f"Left out: {reason} ({detail or where}).")
+            self.notes.append(f"{outcome}: {reason} ({detail or where}).")

@@ -60,26 +60,27 @@ class Advice:
             "The winner's weight (%)", INT(100 * choice.lean + 0.5 + 1e-7), "count"
         )
         leans = phrase(
-            "The forecast is {}% {} and {}% {}, whose misses in the test were {}% smaller than {}'s.",
+            "The forecast is {}% {} and {}% {}, whose misses in the test were {} smaller than {}'s.",
             100 - percent,
             SAFE_CHOICE,
             percent,
             winner,
-            rounded(100 * choice.lead, 0),
+            IF(choice.lead < 0.005, "barely", JOIN(rounded(100 * choice.lead, 0), "%")),
             SAFE_CHOICE,
         )
         alone = f"The forecast is {SAFE_CHOICE}"
         auto = CASES(
             (
                 choice.is_sparse,
-                "Demand is sparse, so the forecast is a slowly fading mean, whichever method won the test.",
+                f"Demand is sparse, so whichever method won the test, the forecast is {SAFE_CHOICE}: here a "
+                "slowly fading mean.",
             ),
             (NOT(selection.has_winner), f"{alone}, as there is no test to lean on."),
             (winner.eq(SAFE_CHOICE), f"{alone}, which also won the test."),
             (NOT(choice.winner_runs), phrase(alone + ", as {} cannot run on all the actuals.", winner)),
             (
                 AND(choice.winner_is_misled, choice.lead > 0),
-                phrase(alone + ", as {} ignores a one-off, step or other effect in play.", winner),
+                phrase(alone + ", as {} cannot allow for a one-off, a step or the like.", winner),
             ),
             (
                 percent.eq(100),
@@ -102,7 +103,7 @@ class Advice:
         correction = self._part("Correction", self._correction())
         labels = self._model.backtest.label.all
         shift = phrase(
-            "From {} on, actuals ran about {} a {} {} than before, against the forecast: a lasting step.",
+            "From {} on, actuals ran about {} a {} {} against the test's forecast, as after a lasting step.",
             INDEX(labels, diagnosis.shift_step),
             self._size("Jump in the errors", diagnosis.shift),
             noun,
@@ -191,7 +192,8 @@ class Advice:
             "Spikes named", JOIN(*named, where(COUNT(steps) > MOST_SPIKES, ", among others"))
         )
         return phrase(
-            "The errors spike in {}. Check for a known event there, and whether it will {}.",
+            "The errors spike {} {}. Check for a known event there, and whether it will {}.",
+            {"day": "on", "week": "in the week of"}.get(self._noun, "in"),
             periods,
             IF(MAX(steps).eq(self._book.series.test), "last or recur", "recur"),
         )

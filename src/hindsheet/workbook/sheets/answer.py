@@ -174,9 +174,8 @@ class Answer:
     def _horizon(self) -> Expr:
         if self._book.series.shape.horizon == 1:
             return phrase("{} is forecast at {}.", self._next_period, self.horizon.in_full)
-        return phrase(
-            f"The {self.horizon_name} {self._verb('come to', 'average')} {{}}.", self.horizon.in_full
-        )
+        verb = self._verb("come to", "are forecast to average")
+        return phrase(f"The {self.horizon_name} {verb} {{}}.", self.horizon.in_full)
 
     def _headline(self) -> Expr:
         series = self._book.series
@@ -186,7 +185,7 @@ class Answer:
             (self._landing.starts_late, phrase("Counted from {}, ", series.label_of(series.first))),
             otherwise="",
         )
-        verb = self._verb("lands at", "averages")
+        verb = self._verb("lands at", "is forecast to average")
         lands = phrase(
             f"{{}}{{}} {verb} {{}}.",
             self._book.sentence("What it leaves out", partly),

@@ -3,6 +3,7 @@
 from hindsheet.formula.expressions import Cell, Expr
 from hindsheet.formula.functions import ABS, AND, COUNT, IF, ISNUMBER, JOIN, NOT, OR, SUM
 from hindsheet.model.given import STEP
+from hindsheet.model.methods import SAFE_CHOICE
 from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.evidence import driver_notes
@@ -12,6 +13,7 @@ from hindsheet.workbook.sheets.prose import phrase, rounded
 
 def basis(book: Book) -> list[Cell]:
     sentences = {
+        f"What {SAFE_CHOICE} is": _what_blend_is(book),
         "A method that cannot run": _cannot_run(book),
         "What was found": _finding(book),
         "Bias adjustment": _bias(book),
@@ -42,12 +44,7 @@ def _finding(book: Book) -> Expr | None:
     )
     size = book.sentence("The same, with its share", where(period > 0, size))
     label, is_step = book.series.label_of(period), findings.main_kind.eq(STEP)
-    step = phrase(
-        f"From {{}} the level stepped {{}} by about {{}} a {book.noun}",
-        label,
-        IF(amount > 0, "up", "down"),
-        size,
-    )
+    step = phrase("From {} the level stepped {} by about {}", label, IF(amount > 0, "up", "down"), size)
     one_off = phrase(
         "{} looks like a one-off, {} {} what was expected", label, size, IF(amount > 0, "above", "below")
     )
@@ -57,6 +54,14 @@ def _finding(book: Book) -> Expr | None:
     more = where(findings.count > 1, phrase(" The Adjustments tab lists {} found in all.", findings.count))
     ending = IF(explanation.uses_effects, handled, ", but this method makes no allowance for it.")
     return where(period > 0, JOIN(IF(is_step, step, one_off), ending, more))
+
+
+def _what_blend_is(book: Book) -> Expr | None:
+    choice = book.model.outlook.choice
+    if choice.blend is None:
+        return None
+    is_used = AND(choice.main.eq(choice.safe), choice.lean < 0.995, NOT(choice.is_sparse))
+    return where(is_used, f"{SAFE_CHOICE} takes the middle of several methods' forecasts.")
 
 
 def _cannot_run(book: Book) -> Expr:

@@ -25,6 +25,10 @@ LABEL = "Period_Label"
 _ROOM_TO_GROW = 35
 
 
+def _says_nothing(name: str) -> bool:
+    return bool(ACTUAL.match(name) or THE_VALUE.match(name))
+
+
 class Book:
     def __init__(self, analysis: Analysis, memory: Memory) -> None:
         self.memory = memory
@@ -76,10 +80,10 @@ class Book:
         self.word_work = Workings("Workings", "Parts of sentences")
         self.places = self.word_work.cell("Decimals of an amount", decimals_for(self.series.size), "count")
 
-    def width_for(self, periods: int) -> int:
+    def width_for(self, periods: int, spare: int = 2) -> int:
         """Of a column that holds the sum of so many periods. A comma takes half the room of a digit."""
         text = f"{periods * self._largest:,.{self.decimals or 0}f}"
-        return max(8, len(text) - text.count(",") // 2 + 2)
+        return max(8, len(text) - text.count(",") // 2 + spare)
 
     def page(self, page: Page, title: Expr | str, purpose: Expr | str) -> Page:
         """Heads a sheet with its title, what it is for, and the master check."""
@@ -94,7 +98,12 @@ class Book:
         if self.analysis.is_portfolio:
             return JOIN(f"{title}: ", self.wiring.selected)
         name = in_words(self.history.names[0])
-        return title if ACTUAL.match(name) or THE_VALUE.match(name) else f"{title}: {name[:80]}"
+        return title if _says_nothing(name) else f"{title}: {name[:80]}"
+
+    @property
+    def axis_title(self) -> str:
+        name = in_words(self.value_heading)
+        return self.labelled("Amount" if _says_nothing(name) else name[:40])
 
     def heading_of(self, contender: Contender) -> str:
         """A compared column may be called anything, even after a method."""

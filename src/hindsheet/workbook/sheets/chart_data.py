@@ -13,7 +13,6 @@ from hindsheet.model.given import KINDS, NORMAL, STEP
 from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.sheets.answer import budget_word
 from hindsheet.workbook.sheets.book import Book
-from hindsheet.workbook.sheets.naming import in_words
 from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Line, Page
 from hindsheet.xlsx.theme import GREY, INK
 
@@ -33,7 +32,7 @@ class ChartData:
         purpose = "What the charts draw. A greyed #N/A is how a chart is told to skip a point."
         self.page = book.page(Page("Chart_Data", "workings", frozen=(_TOP, 0)), "Chart data", purpose)
         self._x_title = book.noun.title()
-        self._y_title = book.labelled(in_words(book.value_heading)[:40])
+        self._y_title = book.axis_title
         self.history = self._with_close_up(self._history_chart())
         self.backtest = self._backtest_chart()
         self.errors = self._error_chart()

@@ -13,7 +13,7 @@ from hindsheet.workbook.sheets.of_a_sum import for_a_sum
 from hindsheet.workbook.sheets.prose import in_turn, paragraph
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page, Role
-from hindsheet.xlsx.printing import keep_together
+from hindsheet.xlsx.printing import fits_across, keep_together
 
 _HEADER_ROW = 4
 _FIRST_FIGURE = 2
@@ -37,9 +37,8 @@ def forecast(book: Book, words: Words) -> Page:
     columns = {book.number_heading: outlook.period, LABEL: outlook.label}
     columns |= {column.label: column for column in (*figures, *outlook.methods)}
     page.table("Forecast_Table", _HEADER_ROW, columns, {outlook.forecast: "strong"})
-    book.fit_columns(
-        page, columns, columns=_FIRST_FIGURE + len(_figures(book, book.model.landing.year, None))
-    )
+    across = _FIRST_FIGURE + len(_figures(book, book.model.landing.year, None))
+    book.fit_columns(page, columns, book.width_for(periods=1, spare=1), across)
 
     row = _HEADER_ROW + outlook.frame.rows + 1
     page.write(
@@ -52,7 +51,11 @@ def forecast(book: Book, words: Words) -> Page:
     totals = row + 2
     row = _totals(book, words, page, totals)
     note = book.sentence("Note on the forecast", in_turn(words.advice.why_auto, words.answer.hint))
-    paragraph(page, row + 1, range(len(page.widths)), note, book.room(note, 150), "note")
+    paragraph(page, row, range(across), note, book.room(note, 120), "note")
+    page.heights |= {_HEADER_ROW - 1: 6, totals - 1: 6}
+    if not fits_across(page):
+        # The methods that are left over would have a page to themselves.
+        page.print_area = range(row + 1), range(across)
     page.repeats_header = outlook.frame.rows > _ROWS_ON_A_PAGE
     keep_together(page, totals)
     return page
@@ -71,14 +74,14 @@ def _figures(book: Book, term: Term, ends: Range | None) -> Mapping[str, tuple[E
     figures["Year before"] = (term.prior, "amount")
     figures["Change"] = (term.change, "amount")
     if not book.series.shape.is_percentage:
-        figures["Change (%)"] = (term.growth, "percent")
+        figures["Change (%)"] = (term.growth, "change")
     if book.counts_weeks:
         figures["Weeks"] = (term.bounds.length, "count")
         figures["Weeks before"] = (where_known(term.prior, term.earlier.length), "count")
     if term.variance and book.history.compared:
         figures[book.budget_heading[:24]] = (term.variance.budget, "amount")
         is_whole = term.variance.periods.eq(term.bounds.length)
-        figures["Over (+) or under it"] = (IF(is_whole, term.variance.over, NOT_AVAILABLE), "amount")
+        figures["Over (+) or under (−)"] = (IF(is_whole, term.variance.over, NOT_AVAILABLE), "amount")
     return figures
 
 
@@ -90,7 +93,8 @@ def _totals(book: Book, words: Words, page: Page, top: int) -> int:
     page.write(top, 0, "Quarters and year", "header", span=_FIRST_FIGURE)
     for column, heading in enumerate(headings, _FIRST_FIGURE):
         page.write(top, column, heading, "header", "amount")
-        page.widths[column] = max(page.widths[column], book.width_for(longest))
+        if headings[heading][1] == "amount":
+            page.widths[column] = max(page.widths[column], book.width_for(longest, spare=1))
 
     to_date = IF(landing.has_closed, answer.prior_name, JOIN(answer.year_name, " to date"))
     lines: list[tuple[list[Operand], Term, Range | None, Role]] = [

@@ -64,7 +64,8 @@ def forecast_input(book: Book) -> Page:
     if series.frame.rows <= _MOST_PRINTED:
         page.print_area = range(max(end, HEADER_ROW + 1 + series.frame.rows)), range(column + 3)
     else:
-        page.print_area = range(HEADER_ROW, end), range(column + 1, column + 4)
+        page.write(HEADER_ROW - 1, column + 1, "Settings", "section")
+        page.print_area = range(HEADER_ROW - 1, end), range(column + 1, column + 4)
     return page
 
 

@@ -13,7 +13,7 @@ from hindsheet.xlsx.page import THIS_CELL, Chart, Highlight, Page, Table
 from hindsheet.xlsx.printing import keep_together
 
 _HEADER_ROW = 4
-_CHART_ROWS = 15
+_CHART_ROWS, _CHART_ROWS_IF_COMPARED = 16, 12
 
 
 def kpi(book: Book, words: Words, chart: Chart) -> Page:
@@ -22,8 +22,10 @@ def kpi(book: Book, words: Words, chart: Chart) -> Page:
     row = _accuracy_table(book, page)
     row = _findings(book, words, page, row)
     page.heights[row] = 6
-    page.charts.append((chart, page.at(row + 1, 0), _CHART_ROWS, len(page.widths)))
-    row += _CHART_ROWS + 2
+    rows = _CHART_ROWS_IF_COMPARED if book.history.compared else _CHART_ROWS
+    page.charts.append((chart, page.at(row + 1, 0), rows, len(page.widths)))
+    row += rows + 2
+    page.heights |= {_HEADER_ROW - 1: 6, row - 1: 6}
     _own_forecasts(book, words, page, row)
     if book.history.compared:
         keep_together(page, row)
@@ -95,7 +97,7 @@ def _findings(book: Book, words: Words, page: Page, top: int) -> int:
             row,
             range(1, columns),
             sentence,
-            book.room(sentence, 180),
+            book.room(sentence, 160),
             is_home=sentence is words.advice.comment,
         )
         row += 1
@@ -132,5 +134,9 @@ def _own_forecasts(book: Book, words: Words, page: Page, row: int) -> None:
         paragraph(page, row, across, sentence, book.room(sentence))
         row += 1
     paragraph(
-        page, row, across, f"Value added is positive where yours was closer. {REVISION_CAVEAT}", role="note"
+        page,
+        row,
+        across,
+        f"Value added is positive where yours was closer. {REVISION_CAVEAT}",
+        role="note",
     )

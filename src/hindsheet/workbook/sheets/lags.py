@@ -6,7 +6,7 @@ from hindsheet.model.scoring.metrics import METRICS
 from hindsheet.portfolio.rolling import roll
 from hindsheet.reading.words import counted
 from hindsheet.workbook.sheets.book import Book
-from hindsheet.workbook.sheets.naming import in_words, one_line
+from hindsheet.workbook.sheets.naming import one_line
 from hindsheet.workbook.sheets.prose import paragraph
 from hindsheet.workbook.sheets.snapshot import figures, snapshot_page
 from hindsheet.xlsx.page import THIS_CELL, Highlight, Page
@@ -17,8 +17,10 @@ _HEADER_ROW = 5
 def lags(book: Book) -> Page:
     rolling = roll(book.model, book.evaluation)
     kind, origins = METRICS[rolling.metric].kind, len(rolling.counts)
-    name = book.analysis.opens_on
-    title = f"Accuracy by lag: {(one_line(name) if book.analysis.is_portfolio else in_words(name))[:80]}"
+    title = "Accuracy by lag"
+    # A portfolio's snapshot stays on its series, whichever is picked later.
+    is_fixed = book.analysis.is_portfolio
+    title = f"{title}: {one_line(book.analysis.opens_on)[:80]}" if is_fixed else str(book.titled(title))
     purpose = f"{book.labelled(rolling.metric, kind)} by how far ahead the forecast was made."
     page = snapshot_page(book, Page("Accuracy_By_Lag", frozen=(_HEADER_ROW + 1, 1)), title, purpose)
     frame = Frame(origins)
@@ -40,7 +42,7 @@ def lags(book: Book) -> Page:
 
     row = _HEADER_ROW + origins + 2
     page.write(row, 0, "Times it won", "strong")
-    page.write(row, 1, origins, "strong", "count")
+    page.write(row, 1, f"of {origins}", "strong", "count")
     for column, wins in enumerate(rolling.wins.tolist(), 2):
         page.write(row, column, wins, "strong", "count")
     note = (

@@ -35,11 +35,11 @@ class Accuracy:
         if np.isfinite(carried.wape):
             tested, way = f"{book.noun}s", "high" if carried.bias > 0 else "low"
             words += (
-                f" What is carried forward would have missed their test {tested} by {carried.wape:.1f}% of "
-                f"the actuals, and was {abs(carried.bias):.1f}% too {way} in all."
+                f" Forecasts made the same way missed the test {tested} by {carried.wape:.1f}% of the "
+                f"actuals, and were {abs(carried.bias):.1f}% too {way} in all."
             )
             if self._facts.leans_on_winners:
-                words += f" That is flattered, because it leans on winners picked on those same {tested}."
+                words += f" They are flattered, as they lean on winners picked on those same {tested}."
                 if SAFE_CHOICE in pooled and pooled[SAFE_CHOICE].wape > carried.wape + 0.1:
                     words += (
                         f" {SAFE_CHOICE}, which involves no picking, missed by "

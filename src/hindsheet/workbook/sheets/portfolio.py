@@ -51,7 +51,8 @@ def portfolio(book: Book, facts: Portfolio) -> Page:
     analysis, model = book.analysis, book.analysis.model
     selection = model.selection
     purpose = "Largest absolute error first. Positive bias is over-forecast. Value added is in WAPE points."
-    page = snapshot_page(book, Page("Portfolio", frozen=(_HEADER_ROW + 1, 1)), "Portfolio", purpose)
+    title = "Each series"
+    page = snapshot_page(book, Page("Portfolio", frozen=(_HEADER_ROW + 1, 1)), title, purpose)
     scores: Listing = [
         (book.labelled(name, METRICS[name].kind), analysis[selection.scores[name]], METRICS[name].kind)
         for name in analysis.metrics

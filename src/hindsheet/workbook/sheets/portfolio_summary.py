@@ -24,7 +24,7 @@ from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.printing import keep_together
 
-_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS, _CHART_ROWS = 16, 5, 20, 16
+_MOST_LINES, _LARGEST_SERIES, _MOST_EXCEPTIONS, _CHART_ROWS = 16, 5, 20, 19
 _LEAST_COLUMNS, _USUAL_WIDTH, _LEAST_ACROSS, _LONGEST_NAME = 7, 11, 104, 60
 
 
@@ -67,7 +67,7 @@ class PortfolioSummary:
             clauses.append(JOIN(IF(is_level, "level with ", moved), label))
         if plan.budget is not None and (variance := compared[-2]) is not None:
             by = book.said("The plan's variance", variance, signed=False)
-            clauses.append(JOIN(by, IF(variance < 0, " under ", " over "), self._budget_word))
+            clauses.insert(0, JOIN(by, IF(variance < 0, " under ", " over "), self._budget_word))
         parts = [
             part for joint, each in zip((", ", " and "), clauses, strict=False) for part in (joint, each)
         ]
@@ -85,7 +85,7 @@ class PortfolioSummary:
         purpose = (
             f"{sums.series:,} series: where they are heading, and which need a look. Summary shows any one."
         )
-        book.page(page, titled(book, "Portfolio"), purpose)
+        book.page(page, titled(book, "Portfolio summary"), purpose)
         row = 4 if self.plan_sheet is None else self._lines(page, self.plan_sheet, 4)
         if self._plan is not None and self._main_line is not None:
             chart = plan_chart(book, self._plan, self._main_line, charts)
@@ -186,8 +186,11 @@ class PortfolioSummary:
                 page.write(below, at, None, "header" if below == row + 2 else "body")
         row += 3 + len(names)
         note = (
-            "Series that are far from their budget, the year before or the last forecast, that have just "
-            "had a one-off or a step, or that have gone quiet. At stake is the amount of the first reason."
+            f"Series that are over {exceptions.FROM_BUDGET:.0%} from their budget, "
+            f"{exceptions.FROM_LAST_YEAR:.0%} from the year before "
+            f"({exceptions.FROM_LAST_YEAR_IF_BUDGETED:.0%} if they have a budget) or "
+            f"{exceptions.FROM_LAST_CYCLE:.0%} from the last forecast, that have just had a one-off or a "
+            "step, or that have gone quiet. At stake is the amount of the first reason."
         )
         paragraph(page, row, range(len(page.widths)), note, role="note")
         return row + 2

@@ -49,15 +49,19 @@ def rounded(figure: Expr, places: Expr | int) -> Expr:
 
 
 def shortened(size: Expr, places: Expr, finer: Expr | None = None) -> Expr:
-    """Whole from 1,000 up. From 10,000, three digits and k, m or bn, or four where `finer`."""
+    """Three digits, or four where `finer`. Thousands are whole, and from 10,000 come k, m and bn."""
+
+    def decimals(units: Expr) -> Expr:
+        usual = (units < 9.995) + (units < 99.95)
+        return usual if finer is None else usual + finer
 
     def counted_in(power: int, suffix: str) -> Expr:
         units = size / 10**power
-        decimals = (units < 9.995) + (units < 99.95)
-        return JOIN(FIXED(units + 1e-7, decimals if finer is None else decimals + finer), suffix)
+        return JOIN(FIXED(units + 1e-7, decimals(units)), suffix)
 
     return CASES(
-        (size < 999.95, rounded(size, places)),
+        (size < 9.995, rounded(size, places)),
+        (size < 999.95, FIXED(size + 1e-7, MIN(places, decimals(size)))),
         (size < 9_999.5, rounded(size, 0)),
         (size < 999_500, counted_in(3, "k")),
         (size < 999_500_000, counted_in(6, "m")),

@@ -5,21 +5,28 @@ from typing import NamedTuple
 
 from hindsheet.formula.expressions import Expr, Operand
 from hindsheet.formula.functions import ABS, IF, INDEX, ISNUMBER, JOIN, OR
+from hindsheet.formula.rendering import Place
 from hindsheet.model.workings import NOT_AVAILABLE, where, where_known
-from hindsheet.workbook.sheets.answer import Answer, TermWords, budget_word
+from hindsheet.workbook.sheets.answer import TermWords, budget_word
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.data import SERIES_NAMES
 from hindsheet.workbook.sheets.naming import one_line
 from hindsheet.workbook.sheets.prose import paragraph, phrase, rounded
 from hindsheet.workbook.sheets.words import Words
 from hindsheet.xlsx.page import Chart, Page
+from hindsheet.xlsx.printing import squeeze
 from hindsheet.xlsx.validations import OneOf
 
 _TILE_WIDTH, _TILES = 27, 4
-_CHART_ROWS = {1: 21, 2: 15}
+_CHART_ROWS = {1: 22, 2: 17}
 """Of each chart, by how many there are."""
-_LAST_ROOM = 280
-"""The last paragraph grows most as adjustments are typed, and no band shows under it."""
+_LAST_ROOM = 160
+"""The last paragraph grows most as adjustments are typed."""
+_SOURCES = {
+    "Forecast": "The forecast and its totals",
+    "KPI_Calculations": "The scores of the test",
+    "About": "Source, checks and terms",
+}
 _HOW_TO_USE = (
     "On the yellow input tab, set the first period and then paste your figures, as values, into the yellow "
     "column. Six are enough for a first test. Everything here then fills in."
@@ -49,7 +56,7 @@ def summary(book: Book, words: Words, charts: Sequence[Chart]) -> Page:
         row += 1
     page.write(row, 0, words.answer.headline, "headline", span=_TILES)
     page.heights[row] = 46
-    _place_tiles(book, page, row + 1, _tiles(book, words.answer))
+    _place_tiles(book, page, row + 1, _tiles(book, words))
     rows = _CHART_ROWS[len(charts)]
     page.charts += [(chart, page.at(row + 5 + at * rows, 0), rows, _TILES) for at, chart in enumerate(charts)]
     top = row + 6 + len(charts) * rows
@@ -58,7 +65,16 @@ def summary(book: Book, words: Words, charts: Sequence[Chart]) -> Page:
         page.write(row, 0, topic.heading, "label")
         room = book.room(topic.words, topic.usual_length) + _LAST_ROOM * (topic is words.topics[-1])
         paragraph(page, row, range(1, _TILES), topic.words, room)
+    page.print_area = range(row + 1), range(_TILES)
+    squeeze(page, range(top - 1 - len(charts) * rows, top - 1))
+    _trail(page, row + 1)
     return page
+
+
+def _trail(page: Page, row: int) -> None:
+    page.write(row, 0, "Where it comes from:", "purpose")
+    for column, (sheet, words) in enumerate(_SOURCES.items(), 1):
+        page.links.append((page.at(row, column), words, Place(sheet, 0, 0)))
 
 
 def _series_picker(book: Book, page: Page, row: int) -> int:
@@ -84,7 +100,8 @@ def _either(test: Expr, chosen: Tile, other: Tile) -> Tile:
     return Tile(*(IF(test, *parts) for parts in zip(chosen, other, strict=True)))
 
 
-def _tiles(book: Book, answer: Answer) -> dict[str, Tile]:
+def _tiles(book: Book, words: Words) -> dict[str, Tile]:
+    answer = words.answer
     year, ahead, lands = answer.year, answer.horizon, answer.lands
     total = _either(
         lands,
@@ -97,13 +114,12 @@ def _tiles(book: Book, answer: Answer) -> dict[str, Tile]:
     )
     prior = _either(lands, _on_prior(book, year, answer.prior_name), _on_prior(book, ahead, "a year earlier"))
     following = INDEX(book.model.outlook.label.all, 1)
-    second = Tile(
-        IF(following.eq(""), f"The coming {book.noun}", following), answer.first, answer.first_range
-    )
+    coming = JOIN(f"Next {book.noun}", where(following.ne(""), JOIN(": ", following)))
+    second = Tile(coming, answer.first, answer.first_range)
     if book.model.landing.budget:
         is_budgeted = IF(lands, year.variance, ahead.variance).ne("")
         second = _either(is_budgeted, _either(lands, _on_budget(book, year), _on_budget(book, ahead)), second)
-    return {"Total": total, "Budget or next": second, "Last year": prior, "Test": _miss(book)}
+    return {"Total": total, "Budget or next": second, "Last year": prior, "Test": _miss(book, words)}
 
 
 def _signed(book: Book, figure: Expr, size: Expr) -> Expr:
@@ -127,13 +143,11 @@ def _on_budget(book: Book, words: TermWords) -> Tile:
     return Tile(f"Against {budget_word(book)}", _signed(book, over, words.variance), note)
 
 
-def _miss(book: Book) -> Tile:
-    selection = book.model.selection
-    score = selection.rated_score
+def _miss(book: Book, words: Words) -> Tile:
+    """Of the method that the forecast follows. The winner's would flatter a forecast that does not."""
+    score = words.followed_score
     return Tile(
-        "Best miss in the test",
+        "Average miss when tested",
         where_known(score, JOIN(rounded(score, 1), "%")),
-        where(
-            selection.has_winner, JOIN(selection.recommended, where_known(score, JOIN(": ", selection.band)))
-        ),
+        where_known(score, JOIN(words.followed, ": ", book.model.selection.band_of(score))),
     )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Cell, Expr
-from hindsheet.formula.functions import ABS, AND, CASES, COUNT, IF, IFERROR, INDEX, ISNUMBER, JOIN, MAX
+from hindsheet.formula.functions import AND, CASES, COUNT, IF, IFERROR, INDEX, ISNUMBER, JOIN, MAX
 from hindsheet.model.scoring.backtest import Contender
 from hindsheet.model.workings import where, where_known
 from hindsheet.workbook.live.wiring import OWN_FORECAST
@@ -33,6 +33,7 @@ class Words:
         self.answer = answer = Answer(book)
         self.advice = advice = Advice(book)
         self.verdict = self._part("Verdict", self._verdict())
+        self.followed, self.followed_score = self._followed()
         rival = self._part("Against the rival", self._lead())
         self.lead = self._part("Lead", in_turn(rival, self._part("Against naive", self._naive())))
         self.own = [self._part("Own forecast", self._own(contender)) for contender in self._backtest.own]
@@ -42,7 +43,7 @@ class Words:
             ("How far to trust it", [self.verdict, self._main_miss(), advice.ranking_note], 270),
             ("What the test showed", [self.lead, advice.comment], 290),
             ("Your own forecast", self.own if book.history.compared else [], 90 * len(self.own)),
-            ("How it was made", [*judgement(book), advice.why_auto, *basis(book)], 300),
+            ("How it was made", [*judgement(book), advice.why_auto, *basis(book)], 340),
         ]
         self.topics = [
             Topic(heading, self._part(heading, in_turn(*parts)), length)
@@ -54,8 +55,8 @@ class Words:
         book, series, selection = self._book, self._series, self._selection
         score = selection.rated_score
         closest = phrase(
-            "Tested on the last {}, {} came closest{} and is the recommended method. It missed by {} a {} on "
-            "average{}.",
+            "Tested on the last {}, the {} method came closest{} and is the one recommended. It missed by {} "
+            "a {} on average{}.",
             book.periods(series.test),
             selection.recommended,
             where(selection.metric.ne(selection.rated_on), JOIN(" on ", selection.metric)),
@@ -75,18 +76,25 @@ class Words:
             otherwise="None of the methods can run on the periods before the test.",
         )
 
+    def _followed(self) -> tuple[Cell, Cell]:
+        """The name and the test score of the method that weighs most in the forecast."""
+        selection, choice = self._selection, self._book.model.outlook.choice
+        heaviest = IF(choice.lean > 0.5 + self._series.tie, selection.winner, choice.main)
+        number = self.work.cell("Method that weighs most, number", heaviest, "count")
+        wape, mape = (selection.score_of(number, metric) for metric in ("WAPE", "MAPE"))
+        score = self.work.cell("Its score in the test", IF(selection.has_zeros, wape, mape), "percent")
+        return self._part("Its name", selection.name_of(number)), score
+
     def _main_miss(self) -> Cell:
         """The winner's score says little of a forecast that mostly follows another method."""
-        selection, choice = self._selection, self._book.model.outlook.choice
-        wape, mape = (selection.score_of(choice.main, metric) for metric in ("WAPE", "MAPE"))
-        score = self.work.cell("Score of the main method", IF(selection.has_zeros, wape, mape), "percent")
+        selection, choice, score = self._selection, self._book.model.outlook.choice, self.followed_score
         words = phrase(
             "{}, which the forecast {}follows, missed by {}%.",
-            selection.name_of(choice.main),
+            self.followed,
             where(choice.lean >= 0.005, "mostly "),
             rounded(score, 1),
         )
-        differs = AND(IFERROR(ABS(score - selection.rated_score) >= 0.1, False), choice.lean < 0.5)
+        differs = IFERROR(rounded(score, 1).ne(rounded(selection.rated_score, 1)), False)
         return self._part("The main method's miss", for_a_sum(self._book, "", where(differs, words)))
 
     def _lead(self) -> Expr:
@@ -117,11 +125,11 @@ class Words:
         season = "week" if self._series.shape.calendar.frequency == "daily" else "year"
         repeated = IF(name.eq("Seasonal"), f"last {season}", f"the latest {self._noun}")
         rule = self._part("The naive rule", JOIN("simply repeating ", repeated))
-        saved = rounded(100 * (1 - own / naive), 0)
-        beats = IF(
-            saved.eq("0"),
-            phrase("It was barely closer than {}.", rule),
-            phrase("It missed by {}% less than {}.", saved, rule),
+        saved, winner = rounded(100 * (1 - own / naive), 0), selection.recommended
+        beats = CASES(
+            (saved.eq("0"), phrase("{} was barely closer than {}.", winner, rule)),
+            (saved.eq("100"), phrase("{} was far closer than {}.", winner, rule)),
+            otherwise=phrase("{} missed by {}% less than {}.", winner, saved, rule),
         )
         return CASES(
             (selection.best_naive.eq(0), ""),
@@ -152,10 +160,11 @@ class Words:
         has_other_naive = AND(selection.best_naive > 0, selection.best_naive.ne(selection.winner))
         naive = where(has_other_naive, phrase(" and {}", against(selection.best_naive)))
         partly = phrase(
-            "{} covers {} of the {} test periods. It is scored once it covers them all.",
+            "{} covers only {} of the {} test {}s, so its own accuracy is not scored.",
             name,
             covered,
             backtest.count,
+            self._noun,
         )
         return CASES(
             (selection.winner.eq(0), f"{name} is not scored without a backtest."),
