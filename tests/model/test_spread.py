@@ -41,7 +41,7 @@ def wandering(start, seed):
 def totals(result, first, last):
     analysis = result._analysis
     total = analysis.model.outlook.total_between(Constant(first), Constant(last), Workings("", ""))
-    found = evaluate_all(analysis.shape, analysis.values_for(analysis.model.series.given), total)
+    found = evaluate_all(analysis.values_for(analysis.model.series.given), total)
     return found[total.low], found[total.high]
 
 

@@ -33,6 +33,6 @@ def test_a_batch_gives_each_series_its_own_settings():
     values = analysis.values_for(model.series.given)
     values[inputs.metric] = np.array(["Bias", "RMSE"], object)
     values[inputs.test_periods] = np.array([5.0, 9.0])
-    found = evaluate_all(analysis.shape, values, [model.selection.metric, model.series.training])
+    found = evaluate_all(values, [model.selection.metric, model.series.training])
     assert list(found[model.selection.metric]) == ["Bias", "RMSE"]
     assert list(found[model.series.training]) == [35, 31]

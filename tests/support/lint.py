@@ -77,7 +77,8 @@ def _one_cell_arrays(trees):
             at_risk = (function == "MATCH" and re.search("[<=>*]", calculated)) or (
                 function in ("MATCH", "MIN", "MAX", "SUM", "SUMSQ", "PRODUCT") and argument.startswith("IF(")
             )
-            first_range = re.search(r"\$?[A-Z]+\$\d+:\S*|\w+\[[^\[]", argument)
+            ranges = re.sub(r"INDEX\([^,()]*", "", argument)
+            first_range = re.search(r"\$?[A-Z]+\$\d+:\S*|\w+\[[^\[]", ranges)
             if at_risk and first_range and re.match("|".join(one_cell), first_range[0]):
                 yield from ["array of one cell"] * (not argument.startswith("IF({1},"))
 

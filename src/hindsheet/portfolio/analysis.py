@@ -190,7 +190,7 @@ class Analysis:
             if name not in named
         }
         wanted = [series.test_wanted, series.obstacle, series.count, *suits.values()]
-        found = evaluate_all(self.shape, self.values_for(series.given), wanted)
+        found = evaluate_all(self.values_for(series.given), wanted)
         if set(found[series.obstacle]) <= {TOO_SHORT, TOO_LITTLE_TRAINING}:
             raise InputError(self._why_untestable(int(found[series.count].max())))
         self._methods = tuple(name for name in self._methods if name not in suits or found[suits[name]].any())
@@ -202,7 +202,7 @@ class Analysis:
     def _refuse_if_none_can_run(self) -> None:
         forecasts = self.model.outlook.fit.forecasts
         runs = Cell("Some method runs", 1 * OR(*(forecasts[name].can_run for name in self._methods)), "count")
-        if not evaluate_all(self.shape, self.values_for(self.model.series.given), [runs])[runs].any():
+        if not evaluate_all(self.values_for(self.model.series.given), [runs])[runs].any():
             raise InputError(
                 f"{' and '.join(self._methods)} cannot run on this history. Pass other --methods."
             )
@@ -221,8 +221,8 @@ class Analysis:
         model, overrides = self.model, self.placed.overrides
         known = self.values_for(model.series.given)
         if not self.is_portfolio or not len(overrides.target):
-            return evaluate_all(self.shape, known, model.results, self.progress)
+            return evaluate_all(known, model.results, self.progress)
         wanted = dict.fromkeys([*model.results, *needed_to_override(model.outlook)])
-        known |= evaluate_all(self.shape, known, wanted, self.progress)
+        known |= evaluate_all(known, wanted, self.progress)
         final = override_series(self.sums, overrides, forecasts_in(known, model.outlook))
-        return with_forecast(self.shape, model.outlook, known, *final)
+        return with_forecast(model.outlook, known, *final)

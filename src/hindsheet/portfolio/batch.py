@@ -11,7 +11,6 @@ from hindsheet.formula.evaluation import Evaluation, per_series
 from hindsheet.formula.expressions import Source
 from hindsheet.formula.footprint import footprint
 from hindsheet.formula.values import Array, Value, from_scalars
-from hindsheet.model.shape import Shape
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
@@ -31,7 +30,7 @@ def _cells(array: Array) -> Value:
 
 
 def evaluate_all(
-    shape: Shape, given: Mapping[Source, Array], wanted: Iterable[Source], progress: Progress = quietly
+    given: Mapping[Source, Array], wanted: Iterable[Source], progress: Progress = quietly
 ) -> dict[Source, Array]:
     """Each wanted source with a row per series: floats, or objects for text.
 

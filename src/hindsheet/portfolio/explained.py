@@ -72,4 +72,4 @@ def missing_driver_notes(analysis: Analysis) -> list[str]:
 
 def _evaluated(analysis: Analysis, wanted: list[Source]) -> dict[Source, Array]:
     given = analysis.values_for(analysis.model.series.given)
-    return evaluate_all(analysis.shape, given, wanted) if wanted else {}
+    return evaluate_all(given, wanted) if wanted else {}

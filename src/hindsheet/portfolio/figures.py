@@ -50,7 +50,7 @@ class Portfolio:
         forecasts, winner = [method.forecast for method in backtest.methods], self.model.selection.forecast
         mixed = Column(backtest.frame, "", choice.mixed(picked(choice.main, forecasts, ""), winner))
         given = {source: analysis[source] for source in (choice.main, choice.lean, winner, *forecasts)}
-        return evaluate_all(analysis.shape, given, [mixed])[mixed]
+        return evaluate_all(given, [mixed])[mixed]
 
     @property
     def leans_on_winners(self) -> bool:

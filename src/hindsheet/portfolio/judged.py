@@ -8,7 +8,6 @@ import numpy as np
 from hindsheet.formula.expressions import Expr, Source
 from hindsheet.formula.values import Array
 from hindsheet.model.forecast.outlook import Outlook
-from hindsheet.model.shape import Shape
 from hindsheet.portfolio.batch import evaluate_all
 from hindsheet.portfolio.sharing import Forecasts
 
@@ -26,7 +25,6 @@ def forecasts_in(results: Mapping[Source, Array], outlook: Outlook) -> Forecasts
 
 
 def with_forecast(
-    shape: Shape,
     outlook: Outlook,
     known: Mapping[Source, Array],
     forecast: Array,
@@ -46,4 +44,4 @@ def with_forecast(
 
     kept = {source: each for source, each in known.items() if not rests_on_it(source)} | changed
     stale = dict.fromkeys([outlook.low, outlook.high, *(source for source in known if source not in kept)])
-    return kept | evaluate_all(shape, kept, stale)
+    return kept | evaluate_all(kept, stale)

@@ -30,7 +30,7 @@ def shared_season(series: Series, values: Mapping[Source, Array]) -> SharedSeaso
     events = [] if series.given.events is None else vars(series.given.events).values()
     lent = {to: each[lenders] if len(each) > 1 else each for to, each in values.items() if to not in events}
     fits = [_lending(series, cut) for cut in (series.training, series.last)]
-    found = evaluate_all(series.shape, lent, [source for fit in fits for source in (fit.start, fit.swing)])
+    found = evaluate_all(lent, [source for fit in fits for source in (fit.start, fit.swing)])
     swings = [_by_period(found[fit.swing], found[fit.start], series.shape.rows) for fit in fits]
     ratios = _season_of(series, fits[-1], swings)
     return SharedSeason(*ratios) if (ratios != 1).any() else None

@@ -30,7 +30,7 @@ def roll(model: Model, evaluation: Evaluation) -> Rolling:
     given: dict[Source, Array] = {series.test: np.arange(length, 0.0, -1)}
     given |= {source: evaluation.numbers(source) for source in (series.actual, selection.metric_number)}
     forecasts = [method.forecast for method in backtest.methods]
-    found = evaluate_all(series.shape, given, [backtest.actual, selection.winner, *forecasts])
+    found = evaluate_all(given, [backtest.actual, selection.winner, *forecasts])
     actuals = found[backtest.actual].T[:length]
     by_method = np.concatenate([found[forecast].T[:length] for forecast in forecasts])
     scores = score(

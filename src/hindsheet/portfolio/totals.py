@@ -38,7 +38,7 @@ class Totals:
             }
             assert given.portfolio_last is not None
             values[given.portfolio_last] = np.zeros(1)
-            own = evaluate_all(analysis.shape, values, [outlook.statistical])[outlook.statistical]
+            own = evaluate_all(values, [outlook.statistical])[outlook.statistical]
             step = np.arange(self.closed, self.origin) - self.last[late, None]
             estimate = np.take_along_axis(own, step.clip(0, own.shape[1] - 1), axis=1)
             awaited[late] = np.where(step >= 0, estimate, awaited[late])
@@ -59,11 +59,11 @@ class Totals:
         """Each sum's low and high. Their reach is from a fit of the sum, in which parts move together."""
         analysis, outlook = self.analysis, self._outlook
         values = self._given_for_sums()
-        found = evaluate_all(analysis.shape, values, needed_to_override(outlook))
+        found = evaluate_all(values, needed_to_override(outlook))
         scale: Array = np.ones(1)
         if len(analysis.placed.overrides.target):
             scale = range_scales_of_sums(self.sums, analysis.placed.overrides, forecasts_in(found, outlook))
-        ends = with_forecast(analysis.shape, outlook, values | found, self.forecast, scale)
+        ends = with_forecast(outlook, values | found, self.forecast, scale)
         return ends[outlook.low], ends[outlook.high]
 
     def _given_for_sums(self) -> dict[Source, Array]:

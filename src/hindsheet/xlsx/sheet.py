@@ -17,7 +17,7 @@ from xlsxwriter import worksheet as stock
 from hindsheet.formula.rendering import column_letters, filled
 from hindsheet.formula.values import BLANK, LOGICAL, NUMBER, TEXT, Array, Value, anywhere, spread
 
-CELLS_PER_BAND = 25_000
+CELLS_PER_BAND = 10_000
 _ROWS_PER_SPAN = 16
 """XlsxWriter sums up the columns in use for this many rows at a time."""
 

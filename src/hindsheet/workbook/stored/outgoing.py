@@ -60,14 +60,14 @@ def _overridden(statistical: Panel, analysis: Analysis) -> Panel:
     history, outlook, shape = analysis.history, analysis.model.outlook, analysis.shape
     known = analysis.values_for(analysis.model.series.given)
     wanted: list[Source | None] = [outlook.period, outlook.fit.floor, outlook.fit.ceiling]
-    known |= evaluate_all(shape, known, [source for source in wanted if source is not None])
+    known |= evaluate_all(known, [source for source in wanted if source is not None])
     series, step = np.nonzero(np.isfinite(known[outlook.period]))
     period = known[outlook.period][series, step].astype(int) - 1
     figures = statistical.on(history.names, history.calendar, shape.calendar_rows)
     known[outlook.statistical] = np.full_like(known[outlook.period], np.nan)
     known[outlook.statistical][series, step] = figures[series, period]
     if not analysis.is_portfolio:
-        final = evaluate_all(shape, known, [outlook.forecast])[outlook.forecast]
+        final = evaluate_all(known, [outlook.forecast])[outlook.forecast]
     elif len(analysis.placed.overrides.target):
         final, _ = override_series(analysis.sums, analysis.placed.overrides, forecasts_in(known, outlook))
     else:
