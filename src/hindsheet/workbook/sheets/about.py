@@ -56,7 +56,8 @@ def _sources(book: Book, page: Page, row: int) -> int:
     history, log = book.history, book.memory.log
     readings = [("Source", log[0].source, log[0].notes)] if log else []
     if not book.analysis.is_blank and not (log and history.notes == log[0].notes):
-        readings.append(("Latest update" if len(log) > 1 else "This build", history.source, history.notes))
+        new = [note for note in history.notes if not (log and note in log[0].notes)]
+        readings.append(("Latest update" if len(log) > 1 else "This build", history.source, new))
     for heading, source, notes in readings:
         terms = [("" if at else "What the reader did", note) for at, note in enumerate(notes)]
         row = _terms(page, row, heading, [("File", source), *terms])
@@ -77,7 +78,7 @@ def _updates(book: Book, page: Page, row: int) -> int:
     for intake in log:
         row += 1
         left_out = sum(intake.left_out.values())
-        paragraph(page, row, range(1), intake.source, role="body")
+        page.write(row, 0, intake.source)
         page.write(row, 1, intake.through)
         amounts = (intake.source_total, left_out, intake.source_total - left_out, intake.modelled)
         for at, amount in enumerate(amounts, 2):

@@ -24,7 +24,7 @@ class Changes:
         self._label = book.history.calendar.label
         self._is_many = len(self._moves.names) > 1
         self._of_line = f": {one_line(self._moves.line)[:60]}" if self._is_many else ""
-        widths = {0: 34.0} | dict.fromkeys(range(1, 7), max(13.0, book.figure_width + 1))
+        widths = {0: 34.0} | dict.fromkeys(range(1, 7), max(13.5, book.figure_width + 1))
         purpose = f"What has moved since the forecast made with actuals to {self._label(self._moves.made)}."
         self.page = snapshot_page(
             book, Page("Changes", portrait=True, widths=widths), "Changes", purpose, shows_forecast=True
@@ -136,7 +136,7 @@ class Changes:
             heading = f"The largest revisions{f' to {moves.span[0]}' * bool(moves.span[0])}"
         else:
             was, now = moves.was.forecast[0], moves.now.forecast[0]
-            rows = np.sort(_largest(np.nan_to_num(now - was), _MOST_SERIES))
+            rows = np.sort(_largest(np.nan_to_num(now - was), _MOST_PERIODS))
             labels, first = [self._label(at) for at in rows], "Period"
             statistical = moves.now.statistical[0] - moves.was.statistical[0]
             parts, overrides, heading = {}, now - was - statistical, "The largest revisions"

@@ -37,7 +37,7 @@ _HEADINGS = (
     "Bias (%)",
     "Error before overrides (%)",
     "Value added by overrides",
-    "Error of last year's (%)",
+    "Error if last year repeated (%)",
     "Value added over last year",
 )
 
@@ -53,7 +53,7 @@ class TrackRecordSheet:
         self._last_year = actuals_at(
             history, record.series, record.period - year * np.ceil(record.lag / year).astype(int)
         )
-        width = max(13, book.figure_width + 1)
+        width = max(15, book.figure_width + 1)
         self._columns = max(len(_HEADINGS), (_WIDEST - _FIRST_WIDTH) // width)
         widths = {0: float(_FIRST_WIDTH)} | dict.fromkeys(range(1, self._columns + 1), float(width))
         purpose = (
