@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from openpyxl.comments import Comment
 from support.books import Book, edited, typing
-from support.histories import facts
+from support.histories import facts, frame_of
 
 import hindsheet
 from hindsheet.xlsx.saved import SavedBook
 
-FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_1, FORMAT_2 = (Path(__file__).with_name(f"format_{number}") for number in (1, 2))
 
 
 def test_format_1_files_still_open():
@@ -64,3 +64,27 @@ def test_what_was_added_to_a_format_1_workbook_is_carried_or_named(tmp_path):
         assert words in " ".join(result.notes)
     assert SavedBook(path).sheets[-2:] == ["Adjustments_own", "Data"]
     assert list(result.track_record.dropna()[["forecast", "actual"]].itertuples(index=False)) == [(80, 90)]
+
+
+@pytest.mark.parametrize(("name", "sizes"), [("single", [1]), ("portfolio", [1, 2])])
+def test_format_2_files_still_open(name, sizes, tmp_path):
+    """10, 20... 90 times each size, to Q1 2024, after one update. An override adds 3 to Q1 and Q2."""
+    path = shutil.copy(FORMAT_2 / f"{name}.xlsx", tmp_path)
+    result = hindsheet.update(path)
+    assert len(result.notes) == 2
+    assert list(result.forecast["forecast"]) == [
+        90 * size + added for size in sizes for added in (3, 0, 0, 0)
+    ]
+    scored = result.track_record.dropna()[["statistical", "forecast", "actual"]].to_numpy().tolist()
+    assert scored == [[80 * size, 80 * size + 3, 90 * size] for size in sizes]
+    book = Book(path, formulas=True)
+    assert (book.cells("Events_Table")["Event"][0].value, book.workbook["Mine"]["A1"].value) == (
+        "Flood",
+        "=Year_Landing",
+    )
+    assert "first.csv" in book.text("About")
+
+
+def test_a_format_2_template_still_opens():
+    result = hindsheet.backtest(frame_of(range(1, 9), "quarterly"), template=FORMAT_2 / "template.toml")
+    assert (len(result.holdout), list(result.forecast["forecast"])) == (2, [8] * 4)
