@@ -31,8 +31,9 @@ def rebuilt(path, **options):
 
 
 def contents(path):
-    """Not the bytes, which a new XlsxWriter may change."""
-    workbook = Book(path, formulas=True).workbook
+    """Not the bytes, which a new XlsxWriter may change, nor the packed record, which a new zlib may."""
+    book = Book(path, formulas=True)
+    workbook, book.cell("Build_Archive").value = book.workbook, None
     cells = {
         (sheet.title, cell.coordinate): (getattr(cell.value, "text", cell.value), cell.number_format)
         for sheet in workbook
