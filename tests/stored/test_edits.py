@@ -147,13 +147,13 @@ def test_a_sorted_snapshot_is_no_edit_but_a_figure_typed_into_it_is(many, tmp_pa
     assert re.fullmatch(LEFT + r"Portfolio_Forecast!\w+ '777'\.", note)
 
 
-def test_a_budget_pasted_as_text_is_read(one, tmp_path):
-    pasted = {f"F{row}": " $1,250.50" for row in range(24, 30)}
+def test_a_budget_pasted_as_text_is_read(sample, tmp_path):
+    pasted = {f"F{row}": " $1,250.50" for row in range(30, 42)}
     result = hindsheet.backtest(
-        edited(one, tmp_path / "text.xlsx", change=typing("Forecast_Input", **pasted))
+        edited(sample, tmp_path / "text.xlsx", change=typing("Forecast_Input", **pasted))
     )
-    assert list(result.holdout["Own_Forecast"]) == [1250.5] * 6
-    assert "Read 6 figures that had been entered as text" in result.notes[1]
+    assert list(result.holdout["Own_Forecast"]) == [1250.5] * 12
+    assert "Read 12 figures that had been entered as text" in result.notes[1]
 
 
 @pytest.mark.parametrize("entry", [True, "5k", "12%", "n/a", "#REF!", 1e200])
