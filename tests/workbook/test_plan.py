@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import plans
-from support.books import Book, built, close_to, edited, recalculated
+from support.books import Book, built, close_to, edited, recalculated, typing
 from support.gnumeric import differences_from_gnumeric
 from support.histories import seasonal
 from support.lint import lint, parts_of
@@ -200,3 +200,16 @@ def test_a_rebuild_keeps_groups_and_subtotals(paths):
     for case in ("judged", "ledger"):
         first = run(FRAMES["shops"], rows_for("shops")) if case == "judged" else run(FRAMES[case])
         pd.testing.assert_frame_equal(hindsheet.backtest(paths[case]).totals, first.totals)
+
+
+@pytest.mark.parametrize("rows", [[], [("Result", AHEAD[0], AHEAD[2], "Percent", 30)]])
+def test_the_headline_has_the_range_that_summary_gives_until_an_edit(rows, tmp_path, libreoffice):
+    path = built(run(FRAMES["ledger"], rows), tmp_path / "book.xlsx")
+
+    changes = {"picked": typing("Summary", B5="Result"), "restated": typed_on_data("Jun 2024", {"Goods": 1})}
+    copies = {name: edited(path, tmp_path / f"{name}.xlsx", change=each) for name, each in changes.items()}
+    picked, restated = recalculated(copies, tmp_path).values()
+    headline = Book(path).workbook["Portfolio_Summary"]["A5"].value
+    assert "80% range" in headline
+    assert headline == f"Result: {picked.workbook['Summary']['A6'].value}"
+    assert "80% range" not in restated.workbook["Portfolio_Summary"]["A5"].value

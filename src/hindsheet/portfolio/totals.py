@@ -1,11 +1,13 @@
 """What is expected of every line of a portfolio, from the first period that some series has not reported."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from hindsheet.formula.expressions import Source
 from hindsheet.formula.values import Array
+from hindsheet.model.forecast.landing import Range
 from hindsheet.portfolio.analysis import Analysis
 from hindsheet.portfolio.batch import evaluate_all
 from hindsheet.portfolio.judged import forecasts_in, needed_to_override, with_forecast
@@ -57,14 +59,30 @@ class Totals:
     @cached_property
     def range(self) -> tuple[Array, Array]:
         """Each sum's low and high. Their reach is from a fit of the sum, in which parts move together."""
+        ends = self._fitted(slice(None), [])
+        return ends[self._outlook.low], ends[self._outlook.high]
+
+    def range_of_total(self, at: int, ends: Range) -> tuple[float, float]:
+        """The range of a total over several periods, for the sum in that place."""
+        # An override's effect on a range is worked out for all sums together.
+        rows = slice(None) if self._is_overridden else slice(at, at + 1)
+        found = self._fitted(rows, ends)
+        low, high = (float(found[end][at - (rows.start or 0)]) for end in ends)
+        return low, high
+
+    @property
+    def _is_overridden(self) -> bool:
+        return len(self.analysis.placed.overrides.target) > 0
+
+    def _fitted(self, rows: slice, wanted: Sequence[Source]) -> dict[Source, Array]:
+        """Some sums, each fitted as one series but with its parts' forecast."""
         analysis, outlook = self.analysis, self._outlook
-        values = self._given_for_sums()
-        found = evaluate_all(values, needed_to_override(outlook))
+        values = {to: each[rows] if len(each) > 1 else each for to, each in self._given_for_sums().items()}
+        found = evaluate_all(values, [*needed_to_override(outlook), *wanted])
         scale: Array = np.ones(1)
-        if len(analysis.placed.overrides.target):
+        if self._is_overridden:
             scale = range_scales_of_sums(self.sums, analysis.placed.overrides, forecasts_in(found, outlook))
-        ends = with_forecast(outlook, values | found, self.forecast, scale)
-        return ends[outlook.low], ends[outlook.high]
+        return with_forecast(outlook, values | found, self.forecast[rows], scale)
 
     def _given_for_sums(self) -> dict[Source, Array]:
         analysis, sums, given = self.analysis, self.sums, self.analysis.model.series.given

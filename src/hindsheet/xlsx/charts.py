@@ -38,7 +38,7 @@ class ChartMaker:
         self._dress(made, chart, rows)
         unlisted = [at for at, line in enumerate(areas + others) if not line.in_legend]
         legend = {"position": "bottom", "font": self._font, "delete_series": unlisted}
-        made.set_legend(legend if len(chart.lines) > 1 else {"none": True})
+        made.set_legend(legend if len(chart.lines) > max(1, len(unlisted)) else {"none": True})
         made.set_size({"width": width, "height": height})
         return made
 

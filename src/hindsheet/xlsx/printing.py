@@ -46,7 +46,7 @@ def set_up_printing(sheet: Any, page: Page) -> None:
     else:
         sheet.set_print_scale(round(100 * _LEAST_SCALE))
         sheet.set_v_pagebreaks(page.column_breaks)
-    if not one_wide and page.frozen[1]:
+    if page.frozen[1] and (_repeated_columns(page) or not one_wide):
         sheet.repeat_columns(0, page.frozen[1] - 1)
     if not one_tall and page.repeats_header:
         sheet.repeat_rows(0, page.frozen[0] - 1)
@@ -76,7 +76,9 @@ def fits_across(page: Page) -> bool:
 
 def _layout(page: Page) -> _Layout:
     rows, columns = page.print_area or _used(page)
-    width = _printed([page.widths.get(column, _USUAL_WIDTH) for column in columns])
+    width = _printed(
+        [page.widths.get(column, _USUAL_WIDTH) for column in (*_repeated_columns(page), *columns)]
+    )
     height = ROW_POINTS * len(rows) + sum(
         tall - ROW_POINTS for at, tall in page.heights.items() if at in rows
     )
@@ -87,6 +89,11 @@ def _layout(page: Page) -> _Layout:
         _fits(width, across - 2 * _SIDE) and not page.column_breaks,
         _fits(height, down - _TOP - _BOTTOM) and not page.breaks,
     )
+
+
+def _repeated_columns(page: Page) -> range:
+    """The frozen ones, which say what each row is, if the print area leaves them out."""
+    return range(min(page.frozen[1], page.print_area[1].start if page.print_area else 0))
 
 
 def _printed(widths: Sequence[float]) -> float:

@@ -135,7 +135,11 @@ def model_checks(model: Model, work: Workings) -> list[Check]:
         if absent.suits is not None:
             remedy = f"The data now suits {absent.name}, which has no column here. Build this workbook again."
             checks.append(
-                check(f"The data does not call for {absent.name}", absent.suits(series).eq(False), remedy)
+                check(
+                    f"The {absent.name} method, left out, is still not needed",
+                    absent.suits(series).eq(False),
+                    remedy,
+                )
             )
     for method in model.backtest.methods:
         if method.name == "Linear":

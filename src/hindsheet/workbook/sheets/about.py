@@ -21,7 +21,7 @@ _LONGEST_NOTE = 2500
 
 
 def about(book: Book) -> Page:
-    page = Page(NAME, portrait=True, widths={0: 38} | dict.fromkeys(_PROSE, max(15, book.figure_width + 1)))
+    page = Page(NAME, portrait=True, widths={0: 28} | dict.fromkeys(_PROSE, max(18, book.figure_width + 1)))
     book.page(
         page, "About this workbook", "Where the figures came from, what is checked, and what each term means."
     )
@@ -112,10 +112,10 @@ def _tie_out(book: Book, page: Page, row: int) -> int:
 def _checks(book: Book, page: Page, top: int) -> int:
     page.write(top, 0, "Checks", "section")
     for row, check in enumerate(book.audit.checks, top + 1):
-        page.write(row, 0, check.holds.label, span=2)
-        page.write(row, 2, IF(IFERROR(check.holds, False), _PASSES, "Fails"))
+        page.write(row, 0, check.holds.label, span=3)
+        page.write(row, 3, IF(IFERROR(check.holds, False), _PASSES, "Fails"))
     count = len(book.audit.checks)
-    page.highlights.append(Highlight(page.at(top + 1, 2), count, 1, THIS_CELL.ne(_PASSES), "failed"))
+    page.highlights.append(Highlight(page.at(top + 1, 3), count, 1, THIS_CELL.ne(_PASSES), "failed"))
     return top + count + 2
 
 

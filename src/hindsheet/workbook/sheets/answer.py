@@ -50,7 +50,7 @@ class TermWords:
         self._book, self._label, self.term = book, label, term
         self.range: Expr
         self.total, self.range = (
-            _with_range(book, label, term.total, *ends)
+            with_range(book, label, term.total, *ends)
             if ends
             else (book.said(label, term.total), Constant(""))
         )
@@ -108,7 +108,7 @@ class TermWords:
         return where(shown, JOIN(IF(ABS(over) > book.series.noise, side, f"level with {word}"), partly))
 
 
-def _with_range(book: Book, label: str, figure: Expr, low: Expr, high: Expr) -> tuple[Cell, Cell]:
+def with_range(book: Book, label: str, figure: Expr, low: Expr, high: Expr) -> tuple[Cell, Cell]:
     """A figure and its range in words, with a digit more if three would hardly tell them apart."""
     last_digit = 10 ** (INT(LOG10(ABS(figure))) - 2)
     is_narrow = IFERROR(AND(high - low > book.series.noise, high - low < 2.5 * last_digit), False)
@@ -138,7 +138,7 @@ class Answer:
         first = (
             INDEX(column.all, 1) for column in (self._outlook.forecast, self._outlook.low, self._outlook.high)
         )
-        self.first, self.first_range = _with_range(book, "The first period", *first)
+        self.first, self.first_range = with_range(book, "The first period", *first)
 
         self._ahead = book.sentence("The forecast's periods", self._horizon())
         self.headline = book.sentence("Headline", self._headline())

@@ -133,7 +133,8 @@ class ChartData:
         close_up = replace(
             chart, title="The latest days and the forecast", description=description, skipped=skipped
         )
-        return [chart, close_up]
+        # One legend serves both.
+        return [replace(chart, lines=[replace(line, in_legend=False) for line in chart.lines]), close_up]
 
     def _marks(self, period: Column) -> Iterator[tuple[str, Literal["diamonds", "triangles"], Expr]]:
         if findings := self._model.findings:

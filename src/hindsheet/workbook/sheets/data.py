@@ -11,6 +11,8 @@ from hindsheet.xlsx.page import Page
 SERIES_NAMES = "Series_Names"
 HEADER_ROW = 4
 WIDEST_NAME = 60
+_PRINTED = 10
+"""Periods that are printed: the latest actuals, or for other figures those on both sides of them."""
 
 
 def sheet_name(position: int, compared: int | None = None) -> str:
@@ -30,11 +32,13 @@ def data_pages(book: Book) -> Iterator[Page]:
 
 
 def _grid_page(book: Book, grid: Grid, position: int) -> Page:
-    purpose = f"One row per series. Type each new {book.noun} in its yellow column; leave a gap empty."
+    purpose = f"Type each new {book.noun} in its yellow column; leave a gap empty."
     if position > len(book.history.compared):
-        purpose = f"One row per series. Type the value for each {book.noun} ahead, through the forecast."
+        purpose = f"Type the value for each {book.noun} ahead, through the forecast."
     page = Page(sheet_name(position, len(book.history.compared)), "input", frozen=(HEADER_ROW + 1, 2))
-    book.page(page, book.labelled(f"Data: {grid.figures.label}"), purpose)
+    book.page(page, book.labelled(f"Data: {grid.figures.label}"), "One row per series.")
+    # Longer words would be cut off at the edge of the frozen columns.
+    page.write(1, 2, purpose, "purpose")
     frame, top = grid.name.frame, HEADER_ROW + 1 + (grid.total is not None)
     keys = book.history.shown_keys
     leading = [grid.number, grid.name, *(Column(frame, key, texts, "text") for key, texts in keys.items())]
@@ -49,6 +53,8 @@ def _grid_page(book: Book, grid: Grid, position: int) -> Page:
         page.write(HEADER_ROW, at, label, "header", "amount")
         page.widths[at] = book.figure_width
     page.put(grid.figures, top, first, "input")
+    end = first + min(periods, book.history.values.shape[1] + _PRINTED // 2 * (position > 0))
+    page.print_area = range(top + frame.rows), range(end - _PRINTED if end > first + _PRINTED else 0, end)
     page.validations.append((grid.figures, NUMBERS_ONLY))
     page.places |= {grid.below: page.at(top + frame.rows, first), grid.beyond: page.at(top, first + periods)}
     if grid.total is not None:

@@ -137,7 +137,7 @@ def _assumption(book: Book, driven: Driven) -> Cell:
     size = ABS(driven.assumed)
     value = JOIN(IF(driven.assumed < 0, "-", ""), IF(size < 100, rounded(size, 2), rounded(size, 0)))
     stand_in = CASES(
-        (NOT(driven.is_carried), phrase("its mean, {}, is assumed", value)),
+        (NOT(driven.is_carried), phrase(f"its mean in the {book.noun}s fitted, {{}}, is assumed", value)),
         (in_gaps.eq(0), phrase("its last value, {}, is carried on", value)),
         (in_gaps.eq(count), "its mean is assumed"),
         otherwise=phrase("its mean fills the gaps and its last value, {}, is carried on", value),

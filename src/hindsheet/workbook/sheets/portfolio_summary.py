@@ -7,10 +7,12 @@ import numpy as np
 
 from hindsheet.formula.expressions import Cell, Expr
 from hindsheet.formula.functions import ABS, AND, IF, IFERROR, JOIN
+from hindsheet.model.workings import where
 from hindsheet.portfolio import exceptions
 from hindsheet.portfolio.exceptions import Concern, far_from
 from hindsheet.portfolio.figures import Portfolio
-from hindsheet.workbook.sheets.answer import budget_word
+from hindsheet.workbook.live.plan import Plan
+from hindsheet.workbook.sheets.answer import budget_word, with_range
 from hindsheet.workbook.sheets.book import Book
 from hindsheet.workbook.sheets.chart_data import ChartData
 from hindsheet.workbook.sheets.data import text_width
@@ -19,7 +21,7 @@ from hindsheet.workbook.sheets.plan import NO_TOTAL, PlanSheet, titled
 from hindsheet.workbook.sheets.plan_chart import plan_chart
 from hindsheet.workbook.sheets.pooled import Accuracy
 from hindsheet.workbook.sheets.portfolio import Listing, listing
-from hindsheet.workbook.sheets.prose import paragraph, rounded
+from hindsheet.workbook.sheets.prose import paragraph, phrase, rounded
 from hindsheet.workbook.sheets.snapshot import label_snapshot
 from hindsheet.xlsx.page import Page
 from hindsheet.xlsx.printing import keep_together
@@ -50,9 +52,8 @@ class PortfolioSummary:
         name, term = one_line(sums.names[line])[:_LONGEST_NAME], plan.terms.headline
         figure, *compared = self.plan_sheet.cells_of(line)
         assert figure is not None
-        what = (
-            f"{term.label} lands at" if plan.terms.year else f"the forecast for the {term.label.lower()} is"
-        )
+        verb = "is forecast to average" if book.series.shape.is_averaged else "lands at"
+        what = f"{term.label} {verb}" if plan.terms.year else f"the forecast for the {term.label.lower()} is"
         clauses: list[Expr] = []
         if plan.prior is not None:
             base, change, percent = compared[:3]
@@ -71,8 +72,28 @@ class PortfolioSummary:
         parts = [
             part for joint, each in zip((", ", " and "), clauses, strict=False) for part in (joint, each)
         ]
-        words = JOIN(f"{name}: {what} ", book.said("The plan's headline figure", figure), *parts, ".")
+        words = JOIN(f"{name}: {what} ", self._with_its_range(plan, line, figure), *parts, ".")
         return book.sentence("The plan's headline", IFERROR(words, ""))
+
+    def _with_its_range(self, plan: Plan, line: int, figure: Expr) -> Expr:
+        """The range needs a fit of the sum, which is live only on Summary. Here it goes once it is stale."""
+        book, label, totals = self._book, "The plan's headline figure", plan.totals
+        if totals.closed < totals.origin:
+            return book.said(label, figure)
+        landing, snapshots = book.analysis.model.landing, book.audit.snapshots
+        ends = totals.range_of_total(
+            line - totals.sums.series, landing.range if plan.terms.year else landing.horizon_range
+        )
+        if not np.isfinite(ends).all():
+            return book.said(label, figure)
+        low, high = (
+            book.word_work.cell(f"{label}: {name}, as built", end)
+            for name, end in zip(("low", "high"), ends, strict=True)
+        )
+        total, words = with_range(book, label, figure, low, high)
+        overrides = [] if book.wiring.overriding is None else [book.wiring.overriding.are_as_built]
+        is_shown = AND(snapshots.are_current, snapshots.same_settings, *overrides, words.ne(""))
+        return JOIN(total, where(is_shown, phrase(" ({})", words)))
 
     def page(self, charts: ChartData) -> Page:
         book, sums = self._book, self._book.analysis.sums
