@@ -123,9 +123,10 @@ def _sheet(tree, cells, functions):
             yield from _formula(rule.text, functions)
             if re.search(r"[\[!]", LITERAL.sub("", rule.text)):
                 yield "table or other sheet in a rule"
-    # The only links are the lists of contents, which lead down column A of their own sheet.
+    # The only links are the workings' lists of contents, and the Summary's to its three sources.
+    ours = r"(Fit_\w+|Workings)!\$A\$\d+|(Forecast|KPI_Calculations|About)!\$A\$1"
     links = tree.iter(MAIN + "hyperlink")
-    if not all(re.fullmatch(r"(Fit_\w+|Workings)!\$A\$\d+", link.get("location", "")) for link in links):
+    if not all(re.fullmatch(ours, link.get("location", "")) for link in links):
         yield "text became a link"
 
 
