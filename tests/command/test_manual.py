@@ -14,7 +14,8 @@ from support.histories import ROOT, SAMPLE
 from hindsheet.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TESTED = {"README.md", "reference.md", "monthly-cycle.md"}
+TESTED = {"README.md": 4, "reference.md": 4, "monthly-cycle.md": 4, "portfolios.md": 0}
+"""The pages with commands, and how many workbooks each leaves at least."""
 
 
 def python(*words, cwd, **environment):
@@ -35,12 +36,12 @@ def test_commands_and_examples_run(libreoffice, page, tmp_path):
             python("-c", block, cwd=tmp_path)
         for arguments in re.findall(r"hindsheet (.*)", block) if language == "sh" else []:
             python("-m", "hindsheet", *shlex.split(arguments), cwd=tmp_path)
-    assert len(list(tmp_path.glob("*.xlsx"))) >= 4
+    assert len(list(tmp_path.glob("*.xlsx"))) >= TESTED[page.name]
 
 
 def test_no_other_page_has_commands_that_go_untested():
     with_commands = {page.name for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))}
-    assert with_commands == TESTED
+    assert with_commands == set(TESTED)
 
 
 def test_links_lead_somewhere_and_every_flag_is_explained():
