@@ -151,7 +151,7 @@ class Analysis:
         if not self.is_portfolio:
             return names[0]
         tested, running = self[self.model.series.test] > 0, self[self.model.outlook.has_ended] == 0
-        return names[np.lexsort((-self.volumes, ~running, ~tested))[0]]
+        return names[int(np.lexsort((-self.volumes, ~running, ~tested))[0])]
 
     @cached_property
     def volumes(self) -> Array:
