@@ -10,8 +10,8 @@ from support.lint import lint, parts_of
 
 import hindsheet
 
-SHEET, TABLE, WORKBOOK = "xl/worksheets/sheet3.xml", "xl/tables/table2.xml", "xl/workbook.xml"
-INPUTS = "xl/worksheets/sheet2.xml"
+SHEET, TABLE, WORKBOOK = "xl/worksheets/sheet6.xml", "xl/tables/table7.xml", "xl/workbook.xml"
+INPUTS = "xl/worksheets/sheet4.xml"
 BREAKAGES = [
     ("header differs from its column", TABLE, 'name="Theta"', 'name="Thet"'),
     ("column names equal but for case", TABLE, 'name="Theta"', 'name="ets"'),
@@ -27,7 +27,7 @@ BREAKAGES = [
     ("malformed XML", SHEET, "<f>", "<f>\x01"),
     ("bad sheet name", WORKBOOK, 'name="About"', f'name="{"x" * 32}"'),
     ("bad sheet name", WORKBOOK, 'name="About"', 'name="History"'),
-    ("table without rows", TABLE, 'ref="A5:K17"', 'ref="A5:K5"'),
+    ("table without rows", TABLE, 'ref="A5:L17"', 'ref="A5:L5"'),
     ("column formula differs from its cells", TABLE, ' array="1"', ""),
     ("@ in a formula", SHEET, r"\[\[#This Row\],\[Month_Num\]\]", "[@Month_Num]"),
     ("function FORECAST.LINEAR", SHEET, "_xlfn.", ""),
@@ -41,7 +41,12 @@ BREAKAGES = [
         "</worksheet>",
         '<hyperlinks><hyperlink ref="A1"/></hyperlinks></worksheet>',
     ),
-    ("array formula in a merged cell", SHEET, 'mergeCell ref="A18:', 'mergeCell ref="F17:'),
+    (
+        "array formula in a merged cell",
+        SHEET,
+        "</sheetData>",
+        '</sheetData><mergeCells><mergeCell ref="F17:G17"/></mergeCells>',
+    ),
     ("hidden sheet", WORKBOOK, 'name="About"', 'name="About" state="hidden"'),
 ]
 HEADERS = [
