@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,7 +53,9 @@ def test_a_compared_column_with_a_hole_is_not_scored_on_fewer_periods():
     budget = pd.Series(seasonal(36, 1)).mask(np.arange(36) == 30)
     result = hindsheet.backtest(frame_of(seasonal(36), Budget=budget), compare="Budget")
     assert facts(result)["scores"]["Budget"]["MAE"] is None
-    assert "Budget covers 11 of the 12 test periods" in " ".join(result.verdict)
+    assert "Budget covers only 11 of the 12 test months, so its own accuracy is not scored" in " ".join(
+        result.verdict
+    )
 
 
 def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path):
@@ -71,3 +75,12 @@ def test_accuracy_by_lag_matches_rolling_by_hand(tmp_path):
     wins = next(row for row in book.workbook["Accuracy_By_Lag"].values if row[0] == "Times it won")
     winners = np.nanmean(misses, axis=2).round(9).argmin(axis=0)
     assert list(wins[2 : 2 + len(misses)]) == list(np.bincount(winners, minlength=len(misses)))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.linspace(630, 30, 36) + 12 * np.sin(np.arange(36) * 2.1), [0] * 29 + [1, 0, 2, 4, 2, 2, 0, 0, 5, 8]],
+    ids=["falling to the floor", "sparse"],
+)
+def test_no_correction_is_advised_toward_a_trend_that_cannot_hold(values):
+    assert not re.search("(raise|lower) it by", " ".join(run(values).verdict))

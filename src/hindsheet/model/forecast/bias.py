@@ -5,7 +5,8 @@ test's bias off again would then count it twice.
 """
 
 from hindsheet.formula.expressions import Cell, Column, Expr
-from hindsheet.formula.functions import ABS, AVERAGE, IF, IFERROR, INT, MAX, MEDIAN, SLOPE, SQRT
+from hindsheet.formula.functions import ABS, AND, AVERAGE, IF, IFERROR, INT, MAX, MEDIAN, NOT, SLOPE, SQRT
+from hindsheet.model.fit import Fit
 from hindsheet.model.forecast.choice import Choice
 from hindsheet.model.scoring.selection import Selection, picked
 from hindsheet.model.series import Series
@@ -13,14 +14,13 @@ from hindsheet.model.training import Training
 from hindsheet.model.workings import Workings, where_known
 
 
-def remaining_bias(
-    train: Training, selection: Selection, choice: Choice, forecast: Column, work: Workings
-) -> Cell:
+def remaining_bias(fit: Fit, selection: Selection, choice: Choice, forecast: Column, work: Workings) -> Cell:
     """No more than the bias in the test, and no more than the forecast's clear gap from the recent trend."""
+    train = fit.training
     window, series, cell = train.window, selection.series, work.cell
     bias = _lag_in_test(selection, choice, work)
     level, slope, half = _recent_trend(train, series, work)
-    line = train.effects.put_back(level + slope * window.ahead)
+    line = fit.bounded(train.effects.put_back(level + slope * window.ahead))
     gaps = work.column(forecast.frame, "Above the recent trend by", IFERROR(forecast - line, 0))
     gap = cell("Mean gap from the recent trend", AVERAGE(gaps.all))
 
@@ -33,7 +33,8 @@ def remaining_bias(
     # The error of a level from three actuals, and of a slope from both halves, at mid-horizon.
     error = scatter * SQRT(1 / 3 + 12 * AVERAGE(window.ahead.all) ** 2 / (2 * half) ** 3)
     margin = cell("Gap that noise could explain", cell("Errors that make a gap clear", 3, "ratio") * error)
-    clear = IF(ABS(gap) > margin + series.noise, gap, 0)
+    # Three periods of sparse demand point to no level.
+    clear = IF(AND(ABS(gap) > margin + series.noise, NOT(choice.is_sparse)), gap, 0)
     left = cell("The gap if it is clear, up to that part", MEDIAN(0, bias, clear))
     # The trend may bend, and half a correction still helps if the other half was wrong.
     share = cell("Share of it that is advised", 0.5, "ratio")

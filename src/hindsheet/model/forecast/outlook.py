@@ -43,7 +43,7 @@ class Outlook:
         work.column(frame, "Period", self.label, "text")
         plain = work.column(frame, "Methods weighed together", self._shown(choice.forecast))
         work.subheading = "Bias"
-        self.bias = remaining_bias(self.fit.training, selection, choice, plain, work)
+        self.bias = remaining_bias(self.fit, selection, choice, plain, work)
         self.adjustment = work.cell("Bias taken off", IF(series.inputs.bias_adjustment.eq(YES), self.bias, 0))
         work.subheading = "The forecast"
         # A closed period stays at zero.
