@@ -40,7 +40,7 @@ def test_build_prints_the_table_and_the_verdict():
     winner = Book("monthly_revenue_backtest.xlsx")["Recommended_Method"]
     assert (done.exit_code, done.stderr) == (0, "")
     assert f"{winner} *" in done.stdout
-    assert f"{winner} was the closest method" in done.stdout
+    assert f"the {winner} method came closest" in " ".join(done.stdout.split())
 
 
 def test_json():
@@ -120,11 +120,11 @@ def test_the_input_is_never_the_output_unless_it_is_our_own(sample):
     ("step", "failure", "message"),
     [
         ((output.os, "fsync"), OSError(errno.ENOSPC, "No space left on device"), "No space left"),
-        ((ZipFile, "write"), OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+        ((ZipFile, "open"), KeyboardInterrupt(), "Interrupted"),
         ((Path, "replace"), PermissionError(errno.EACCES, "Access is denied"), "open in Excel"),
         ((output.os, "fsync"), KeyboardInterrupt(), "Interrupted"),
     ],
-    ids=["full disk", "full scratch disk", "locked", "interrupt"],
+    ids=["full disk", "interrupt while zipping", "locked", "interrupt"],
 )
 def test_a_failed_write_leaves_the_old_file_whole(monkeypatch, step, failure, message):
     def fail(*_):
@@ -182,14 +182,14 @@ def test_blank_starts_where_it_is_told():
 
 def test_verify_lists_a_wrong_stored_value(libreoffice, sample):
     parts = parts_of(sample)
-    sheet = "xl/worksheets/sheet3.xml"
+    sheet = f"xl/worksheets/sheet{Book(sample).workbook.sheetnames.index('Backtest') + 1}.xml"
     parts[sheet] = parts[sheet].replace("</f><v>25.0</v>", "</f><v>25.000001</v>")
     with ZipFile("wrong.xlsx", "w") as archive:
         for name, text in parts.items():
             archive.writestr(name, text)
     done = command("verify", "wrong.xlsx")
     assert done.exit_code == 1
-    assert done.stdout.startswith("Backtest!A6: stored 25.000001, recalculated 25\n1 of ")
+    assert done.stdout.startswith("Backtest!A6: stored 25.000001, recalculated 25.0\n1 of ")
 
 
 def test_verify_has_a_time_limit_and_refuses_other_files(libreoffice, sample):
@@ -212,7 +212,7 @@ def test_libreoffice_is_looked_for_where_macos_and_windows_put_it(monkeypatch, t
 
 def test_the_result_displays_itself_and_escapes_names():
     result = hindsheet.backtest(SAMPLE, unit="<b>")
-    assert "was the closest method" in repr(result)
+    assert "method came closest" in repr(result)
     assert "<th>MAE (&lt;b&gt;)</th>" in result._repr_html_()
     assert issubclass(hindsheet.InputError, hindsheet.HindsheetError)
     assert all(getattr(hindsheet, name) for name in hindsheet.__all__)

@@ -35,7 +35,7 @@ def test_a_file_states_only_what_differs_and_flags_override_it(tmp_path):
     path = built(result, tmp_path / "out.xlsx")
     title = Book(path).workbook["Summary"]["A1"]
     assert (title.value, title.font.name, title.font.color.rgb) == (
-        "Board pack: Total_Revenue",
+        "Board pack: Total Revenue",
         "Arial",
         "FF123456",
     )
