@@ -54,7 +54,7 @@ DATES = [Cell("", serial, "count") for serial in (61, 45351, 45657)]
 
 UNARY = {
     **{name: getattr(f, name) for name in ("ABS", "SQRT", "LOG10", "INT", "ISNUMBER")},
-    **{name: getattr(f, name) for name in ("EXP", "LN", "SIGN", "ISTEXT")},
+    **{name: getattr(f, name) for name in ("EXP", "LN", "SIGN")},
     "NOT": lambda x: f.NOT(x > 0),
     "ROUND": lambda x: f.ROUND(x, 0),
     "IFERROR": lambda x: f.IFERROR(x, "caught"),

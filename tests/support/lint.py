@@ -15,7 +15,7 @@ PORTABLE = {
     "ABS", "AND", "AVERAGE", "CHOOSE", "CORREL", "COUNT", "COUNTA", "DAY", "EXACT", "FIXED", "IF", "IFERROR",
     "INDEX", "INT", "ISNUMBER", "LARGE", "LOG10", "MATCH", "MAX", "MEDIAN", "MIN", "MOD", "MONTH", "NA", "OR",
     "ROW", "SLOPE", "SQRT", "STDEV", "SUM", "SUMIF", "SUMPRODUCT", "SUMSQ", "TINV", "YEAR",
-    "COUNTIF", "DATE", "EXP", "ISTEXT", "LN", "NOT", "PRODUCT", "ROUND", "SIGN", "SMALL", "WEEKDAY",
+    "COUNTIF", "DATE", "EXP", "LN", "NOT", "PRODUCT", "ROUND", "SIGN", "SMALL", "WEEKDAY",
     "DATEVALUE", "MID", "MMULT", "TRANSPOSE",
     "_xlfn.FORECAST.LINEAR", "_xlfn.ISFORMULA", "_xlfn.FORMULATEXT", "FIND", "ROWS", "COLUMNS",
 }  # fmt: skip

@@ -55,7 +55,7 @@ def own_forecast(book):
 
 
 FAULTS = {
-    "Text among the actuals": {"actuals": {5: "1,200"}},
+    "Text, TRUE or FALSE stands among the figures": {"actuals": {5: "1,200"}},
     "typed below": {"change": below_the_table},
     "too few actuals": {"actuals": dict.fromkeys(range(1, 24))},
     "no longer an array formula": {"change": without_the_array_flag},
@@ -142,7 +142,7 @@ def test_the_snapshot_says_when_it_is_out_of_date(live):
         False,
     ]
     assert "the data has been edited" in live["month 37"].text("Accuracy_By_Lag")
-    assert "a setting has been changed" in live["shorter test"].text("Accuracy_By_Lag")
+    assert "a setting or an event has been changed" in live["shorter test"].text("Accuracy_By_Lag")
     assert "out of date" not in live["untouched"].text("Accuracy_By_Lag")
 
 

@@ -21,7 +21,6 @@ from hindsheet.formula.operators import Function, finite
 from hindsheet.formula.student import t_quantiles
 from hindsheet.formula.values import (
     ERROR,
-    TEXT,
     Array,
     Value,
     as_text,
@@ -29,7 +28,6 @@ from hindsheet.formula.values import (
     from_scalars,
     logical,
     select,
-    spread,
     with_errors,
 )
 
@@ -138,7 +136,6 @@ AND = _joined_tests("AND", np.logical_and)
 OR = _joined_tests("OR", np.logical_or)
 NA = _cellwise("NA", lambda: ERROR)
 NOT = _cellwise("NOT", lambda test: logical(~test.is_true, test.is_nan))
-ISTEXT = _cellwise("ISTEXT", lambda cells: logical(spread(cells.tags >= TEXT, cells.shape)))
 ISNUMBER = _cellwise("ISNUMBER", lambda cells: logical(cells.is_number))
 
 ABS = _cellwise("ABS", lambda x: Value(np.abs(x.number)))

@@ -71,10 +71,6 @@ class Shape:
         return self.calendar.periods_per_year
 
     @property
-    def window_rows(self) -> int:
-        return min(self.rows, self.window)
-
-    @property
     def calendar_rows(self) -> int:
         """Enough to name every forecast period, and to find the end of its year."""
         usual = self.rows + max(self.horizon, self.test_rows) + self.frequency.most_in_a_year

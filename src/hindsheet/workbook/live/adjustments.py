@@ -152,9 +152,7 @@ class LiveAdjustments:
         own = table.column(
             "Row, if it reaches the selected series", where(self._reaches(is_good, line), table.number)
         )
-        self.method_row = row = self.work.cell(
-            f"Its last row of {SERIES_METHODS.table}", MAX(own.all), "count"
-        )
+        row = self.work.cell(f"Its last row of {SERIES_METHODS.table}", MAX(own.all), "count")
         return self.work.cell(
             "Its method", IF(row > 0, INDEX(names.all, INDEX(method.all, row)), usual), "text"
         )
