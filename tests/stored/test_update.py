@@ -243,6 +243,25 @@ def test_a_short_export_is_read_in_the_first_sources_date_order(pattern, start):
     assert facts(hindsheet.update(path, "next.csv"))["last"] == "2024-02-04"
 
 
+@pytest.mark.parametrize(("part", "last"), [("Month", "2024-12-01"), ("Week", "2024-03-18")])
+def test_one_new_period_in_year_and_part_columns_is_read(part, last):
+    rows = pd.DataFrame({"Year": 2024, part: range(1, 13), "Sales": seasonal(12)})
+    path = built(hindsheet.backtest(rows[:11], template="classic"), Path("parts.xlsx"))
+    assert facts(hindsheet.update(path, rows[11:]))["last"] == last
+
+
+def test_readings_around_the_turn_of_the_month_need_a_run_of_them():
+    slips = pd.to_timedelta(np.resize([1, 2, 0, 3, -1, 2], 24), "D")
+    rows = pd.DataFrame(
+        {"Date": pd.date_range("2022-01", periods=24, freq="MS") + slips, "Use": seasonal(24)}
+    )
+    path = built(hindsheet.backtest(rows[:22], template="classic"), Path("meter.xlsx"))
+    for few in (1, 2, 3):
+        with pytest.raises(hindsheet.InputError, match="at least the last 6"):
+            hindsheet.update(path, rows[-few:])
+    assert facts(hindsheet.update(path, rows[-6:]))["total"] == pytest.approx(rows["Use"].sum())
+
+
 def test_transactions_are_summed_as_at_first_and_an_item_without_a_sale_is_zero():
     days = pd.date_range("2023-01-01", "2024-01-31").repeat(3)
     sales = pd.DataFrame(

@@ -75,7 +75,7 @@ def find_dates(table: RawTable, options: ReadOptions) -> Dates:
         raise InputError(
             f"--date '{unreadable[0].name}' holds no dates that can be read, such as '{example}'."
         )
-    chosen = _choose([c for c in found if c.column in named] if named else found, table)
+    chosen = _choose([c for c in found if c.column in named] if named else found, table, options.freq)
     columns = [candidate.column for candidate in chosen]
     header = columns[-1].name
     _refuse_months_in_utc(columns[-1])
@@ -155,9 +155,15 @@ def _run_evenly(column: RawColumn) -> bool:
     return len(days) >= max(3, 0.8 * len(stamps)) and evenness(days) > 0.9
 
 
-def _choose(found: list[_Candidate], table: RawTable) -> list[_Candidate]:
+def _choose(found: list[_Candidate], table: RawTable, freq: str | None) -> list[_Candidate]:
     """One column of whole periods, or a column of years and the columns that divide them."""
-    varying = [c for c in found if len(set(c.column.sample.labels.texts) - {""}) > 1 or c.grain == "year"]
+    # In an export of one period the month does not vary, and only the frequency shows that it counts.
+    divided = freq not in (None, "yearly")
+    varying = [
+        c
+        for c in found
+        if len(set(c.column.sample.labels.texts) - {""}) > 1 or c.grain == "year" or (divided and not c.whole)
+    ]
     found = varying if any(c.whole for c in varying) else found
     if any(c.whole and c.headed for c in found):  # then codes and amounts that look like dates are not
         found = [c for c in found if c.headed or (c.spelt and (c.grain == "day" or not c.whole))]

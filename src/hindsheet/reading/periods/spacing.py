@@ -9,6 +9,7 @@ from hindsheet.reading.periods.calendar import Calendar, Days, first_day_of, mon
 
 _MONTH = 365.2425 / 12
 _BY_MONTHS = {1: "months", 3: "quarters", 12: "years"}
+NEAR_MONTHS = "Dates near the turn of a month were read as evenly spaced."
 
 
 class Spacing(NamedTuple):
@@ -89,8 +90,7 @@ def _near_months(days: Days) -> Spacing | None:
     uneven = np.abs(turns - counts).max() > 0.35 or np.diff(counts).min() < round(usual / _MONTH)
     if uneven or (months == month_of(days)).all():
         return None
-    note = "Dates near the turn of a month were read as evenly spaced."
-    return spacing_of_months(first_day_of(months))._replace(note=note)
+    return spacing_of_months(first_day_of(months))._replace(note=NEAR_MONTHS)
 
 
 def _by_months(days: Days) -> Spacing | None:

@@ -7,11 +7,27 @@ from typing import Any
 from hindsheet.errors import InputError
 from hindsheet.reading import History, ReadOptions, read
 from hindsheet.reading.periods.columns import order_told_in
+from hindsheet.reading.periods.spacing import NEAR_MONTHS
 from hindsheet.workbook.live.wiring import OWN_FORECAST
 from hindsheet.workbook.stored.memory import Memory
 
+_FEWEST_READINGS = 6
+
 
 def read_export(source: Any, book: History, memory: Memory, through: str | None) -> History:
+    if not (memory.log and NEAR_MONTHS in memory.log[0].notes):
+        return _read_as_at_first(source, book, memory, through)
+    # Only a run of readings shows whether one taken on the 31st is this month's or the next's.
+    export = read(source, replace(memory.options, through=through))
+    if export.values.shape[1] < _FEWEST_READINGS or export.calendar.frequency != book.calendar.frequency:
+        raise InputError(
+            "This workbook's dates fall either side of the turn of a month, and a few rows do not show which "
+            f"period each is for. Export at least the last {_FEWEST_READINGS} periods."
+        )
+    return export
+
+
+def _read_as_at_first(source: Any, book: History, memory: Memory, through: str | None) -> History:
     """A few rows may show the reader too little, and it is then told what it found in the first source."""
     order = order_told_in(memory.log[0].notes) if memory.log else None
     options = replace(memory.options, through=through, date_order=order)
