@@ -67,6 +67,16 @@ def test_a_peak_that_comes_each_year_is_the_season():
     assert_allclose(result.forecast["forecast"], peaks[:12], 0.06)
 
 
+def test_a_peak_that_has_now_come_twice_is_no_one_off():
+    assert found_in(result_of(changed(noisy(np.full(48, 100.0)), [30, 42], 3), DATES)) == []
+
+
+def test_four_more_than_two_is_chance_and_four_hundred_more_than_two_hundred_is_not():
+    counts = changed(np.full(48, 2.0), 40, 3)
+    assert found_in(result_of(counts, DATES)) == []
+    assert found_in(result_of(100 * counts, DATES)) == [(40, "One-off", pytest.approx(200))]
+
+
 @pytest.mark.parametrize(
     "make",
     [

@@ -67,11 +67,18 @@ def test_weeks_keep_a_christmas_that_was_seen_once():
     assert_allclose(forecast_of(noisy(truth[:91]), dates), truth[91:], 0.1)
 
 
-def test_weeks_stay_with_the_calendar_across_a_53_week_year():
-    """Christmas falls in rows 51, 103 and 155, and then in 208 rather than 207."""
-    dates = dates_of(212, "weekly", "2016-12-26")
-    truth = christmas_weeks(dates)
-    assert forecast_of(noisy(truth[:200]), dates).argmax() == truth[200:].argmax()
+def test_weeks_stay_with_the_calendar_across_53_week_years():
+    """Ten years of 52 weeks would bring Christmas 12 days early."""
+    dates = dates_of(676, "weekly")
+    forecast = forecast_of(noisy(christmas_weeks(dates)[:156]), dates)
+    peak = dates[-52:][forecast[-52:].argmax()]
+    assert (peak.month, peak.day >= 18) == (12, True)
+
+
+def test_two_years_of_noise_seldom_make_a_season():
+    frame = pd.DataFrame(np.random.default_rng(4).normal(100, 20, (24, 200)), dates_of(24)).add_prefix("S")
+    theta = hindsheet.backtest(frame).forecast["Theta"].to_numpy().reshape(200, 12)
+    assert (np.abs(np.diff(theta, 2)).max(axis=1) > 1e-6).mean() < 0.2
 
 
 def test_months_keep_a_season_seen_once_only_where_the_repeats_agree():
