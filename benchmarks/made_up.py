@@ -35,7 +35,7 @@ def stores(count, days, seed=0):
     frame = frame.rename(columns={"unique_id": "series", "ds": "date", "y": "value"})
     dates, random = frame["date"].dt, np.random.default_rng(seed)
     frame["Promo"] = (random.random(days // 7 + 1) < 0.4)[np.tile(np.arange(days) // 7, count)] * 1
-    frame["Open"] = ((dates.weekday < 6) & (dates.strftime("%m%d") != "1225")) * 1
+    frame["Open"] = ((dates.day_of_week < 6) & (dates.strftime("%m%d") != "1225")) * 1
     lift = (1 + 0.3 * frame["Promo"]) * (1 + 0.2 * (dates.month == 12)) * random.lognormal(0, 0.1, len(frame))
     return frame.assign(value=(frame["value"] * lift * frame["Open"]).round())
 

@@ -20,7 +20,7 @@ PEER, PROPHET = ([sys.executable, Path(__file__).with_name(name)] for name in ("
 WIDE_API = """
 import hindsheet, numpy as np, pandas as pd
 days = pd.date_range("2019-01-01", periods=1900)
-units = np.random.default_rng(0).poisson(20 + 8 * (days.weekday > 4), (30_000, 1900)).astype(float)
+units = np.random.default_rng(0).poisson(20 + 8 * (days.day_of_week > 4), (30_000, 1900)).astype(float)
 frame = pd.DataFrame(units, columns=days, copy=False)
 frame.insert(0, "Item", [f"Item {number}" for number in range(len(frame))])
 result = hindsheet.backtest(frame)

@@ -145,7 +145,7 @@ def test_no_test_actual_reaches_a_backtest_through_any_effect(frequency):
 
 def test_a_promotion_that_skips_the_busy_weekend_is_given_its_true_size():
     dates = dates_of(328, "daily")
-    promotion = (np.arange(328) // 7 % 3 == 0) * (dates.dayofweek < 5) * 1.0
-    history = noisy(np.where(dates.dayofweek < 5, 1000, 2000) * 1.35**promotion)[:300]
+    promotion = (np.arange(328) // 7 % 3 == 0) * (dates.day_of_week < 5) * 1.0
+    history = noisy(np.where(dates.day_of_week < 5, 1000, 2000) * 1.35**promotion)[:300]
     evidence = result_of(history, dates, {"Promo": promotion}).evidence
     assert evidence.set_index("effect")["percent"]["Promo"] == pytest.approx(35, abs=1.5)

@@ -51,7 +51,7 @@ def test_a_declared_closure_is_zero_and_says_nothing_of_demand(method, tmp_path)
 
 def test_days_have_a_time_of_year_beside_the_weekday():
     dates = dates_of(1090, "daily")
-    truth = daily(1090) * (1 + 0.6 * np.exp(-(((dates.dayofyear.to_numpy() - 345) / 15) ** 2)))
+    truth = daily(1090) * (1 + 0.6 * np.exp(-(((dates.day_of_year.to_numpy() - 345) / 15) ** 2)))
     assert_allclose(forecast_of(noisy(truth[:1062]), dates), truth[1062:], 0.08)
 
 

@@ -16,7 +16,7 @@ import hindsheet
 def days():
     dates = pd.date_range("2022-01-03", periods=150)
     noise = np.random.default_rng(3).normal(0, 4, len(dates))
-    return pd.DataFrame({"Date": dates, "Units": np.round(60 + 9 * (dates.weekday > 4) + noise)})
+    return pd.DataFrame({"Date": dates, "Units": np.round(60 + 9 * (dates.day_of_week > 4) + noise)})
 
 
 CASES = {

@@ -29,7 +29,7 @@ def daily(count):
 
 def christmas_weeks(dates):
     days_to_go = (pd.to_datetime(dates.year.astype(str) + "-12-25") - dates).days.to_numpy()
-    wave = 1 + 0.15 * np.sin(dates.dayofyear.to_numpy() / 365 * 8 * np.pi)
+    wave = 1 + 0.15 * np.sin(dates.day_of_year.to_numpy() / 365 * 8 * np.pi)
     return 1000 * np.where((days_to_go >= 0) & (days_to_go < 7), 2, wave)
 
 
