@@ -6,11 +6,10 @@ import numpy as np
 
 from hindsheet.formula.evaluation import Evaluation, per_series
 from hindsheet.formula.expressions import Cell, Column, Expr, Frame, Source
-from hindsheet.formula.functions import IF
 from hindsheet.formula.values import Array, Value
 from hindsheet.model.effects.effect import Lending
 from hindsheet.model.effects.expectation import OVER_A_YEAR
-from hindsheet.model.effects.significance import belief, correlation, pairs, t_of
+from hindsheet.model.effects.significance import agreement, correlation, pairs
 from hindsheet.model.series import Series
 from hindsheet.model.timeline import SharedSeason
 from hindsheet.model.training import training_until
@@ -79,6 +78,6 @@ def _halves_agree(swings: list[Array]) -> Array:
     halves = [Column(frame, "Half"), Column(frame, "Other half")]
     first, second = (half.all for half in halves)
     count = pairs(first, second)
-    agreement = Cell("Agreement", IF(count >= 13, belief(t_of(correlation(first, second), count)), 0))
+    agreed = Cell("Agreement", agreement(correlation(first, second), count, count))
     changes = [np.diff([_mean(each[at::2]) for each in swings]) for at in range(2)]
-    return Evaluation(dict(zip(halves, map(per_series, changes), strict=True))).numbers(agreement)
+    return Evaluation(dict(zip(halves, map(per_series, changes), strict=True))).numbers(agreed)

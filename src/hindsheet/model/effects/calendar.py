@@ -32,11 +32,13 @@ from hindsheet.model.effects.past import Past
 from hindsheet.model.effects.screening import without_spikes, without_steps
 from hindsheet.model.effects.significance import (
     ROUNDING,
+    agreement,
     belief,
     correlation,
     kept,
     lagged,
     persistence,
+    slope_variance,
     t_of,
 )
 from hindsheet.model.effects.slots import Slots, place_in_season
@@ -100,7 +102,7 @@ def measure_weekday(past: Past) -> list[Size]:
 
 
 def measure_holidays(past: Past) -> list[Size]:
-    """Against the ordinary periods nearby. A holiday seen rarely is drawn toward the other holidays."""
+    """Against the level nearby. A holiday seen rarely is drawn toward the other holidays."""
     expectation, slots, holidays = past.expectation, past.holidays, past.known.holidays
     assert expectation is not None and slots is not None and slots.family is not None and holidays is not None
     memory, work, family, frequency = (
@@ -196,7 +198,7 @@ def _agreement(past: Past, swing: Column) -> Expr:
     twice = work.cell("Periods seen twice", COUNT(change.all), "count")
     alike = work.cell("Their correlation", correlation(*lagged(memory, swing, year)), "ratio")
     carried = work.cell("Persistence of the change", persistence(memory, change), "ratio")
-    return IF(twice >= 13, belief(t_of(alike, twice * (1 - carried**2) / (1 + carried**2))), 0)
+    return agreement(alike, twice, twice * (1 - carried**2) / (1 + carried**2))
 
 
 def _borrowed(past: Past, swing: Column, shared: Column) -> tuple[Callable[[Expr], Expr], Expr]:
@@ -212,7 +214,7 @@ def _borrowed(past: Past, swing: Column, shared: Column) -> tuple[Callable[[Expr
     )
     fresh = COUNT(lent.all) * (1 - carried) / (1 + carried)
     t = work.cell("Its standard errors from zero", t_of(alike, fresh), "ratio")
-    variance = (STDEV(swing.all) / STDEV(lent.all)) ** 2 * (1 - alike**2) / fresh
+    variance = slope_variance(swing.all, lent.all, alike, fresh)
     share = IF(IFERROR(STDEV(lent.all), 0) > ROUNDING, 1 + kept(slope - 1, variance), 1)
     # A series that clearly shows a whole year of the season has no need of it.
     share *= IF(memory.length >= _year(past), 1 - alike**2, 1)

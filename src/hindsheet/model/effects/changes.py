@@ -32,7 +32,7 @@ from hindsheet.formula.functions import (
 )
 from hindsheet.model.effects.effect import Evidence, Ratio, Size
 from hindsheet.model.effects.past import Past
-from hindsheet.model.effects.significance import ROUNDING, correlation, kept
+from hindsheet.model.effects.significance import ROUNDING, correlation, kept, slope_variance
 from hindsheet.model.workings import Workings, where, where_known
 
 
@@ -75,7 +75,7 @@ class Changes:
         moved = work.column(window.frame, f"Change in: {name}", where_known(self.change, change), "ratio").all
         alike = work.cell(f"{name}: correlation", correlation(self.change.all, moved), "ratio")
         slope = work.cell(f"{name}: slope", IF(alike.eq(0), 0, SLOPE(self.change.all, moved)), "ratio")
-        variance = (STDEV(self.change.all) / STDEV(moved)) ** 2 * (1 - alike**2) / (self.count - 2)
+        variance = slope_variance(self.change.all, moved, alike, self.count - 2)
         known = IFERROR(AND(self.count >= 5, STDEV(moved) > ROUNDING), False)
         return slope, work.cell(f"{name}: its variance", IF(known, variance, 1e6), "ratio")
 

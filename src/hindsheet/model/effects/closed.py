@@ -73,7 +73,7 @@ def _sales(window: Window, work: Workings) -> _Sales:
 def _closed_dates(past: Past, sales: _Sales, earlier: list[_Test]) -> list[_Test]:
     """A holiday that fell on a closed Sunday says nothing of the holiday."""
     work, memory = past.memory_work, past.memory
-    shut = OR(*(test(memory.period) for test in earlier)) if earlier else False
+    shut = OR(*(test(memory.period) for test in earlier))
     counted = work.column(memory.frame, "Open so far", IF(sales.counted.eq(1), IF(shut, 0, 1), 0), "count")
     sales = _Sales(counted, sales.sold)
     tests = [_never_sold(past.places_in_year, sales, work)]

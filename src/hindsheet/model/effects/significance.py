@@ -33,6 +33,15 @@ def t_of(correlated: Expr, count: Expr) -> Expr:
     return correlated * SQRT(MAX(0, count - 2) / (1.000001 - correlated**2))
 
 
+def agreement(correlated: Expr, count: Expr, fresh: Expr) -> Expr:
+    """How far a correlation over `count` pairs is believed, when they are worth `fresh` independent ones."""
+    return IF(count >= 13, belief(t_of(correlated, fresh)), 0)
+
+
+def slope_variance(y: Expr, x: Expr, correlated: Expr, freedom: Expr) -> Expr:
+    return (STDEV(y) / STDEV(x)) ** 2 * (1 - correlated**2) / freedom
+
+
 def lagged(window: Window, column: Column, lag: int) -> tuple[Expr, Expr]:
     """A column beside itself `lag` rows earlier. With too few rows, both are its first cell alone."""
     enough = window.length > lag

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hindsheet.formula.expressions import Column, Expr
-from hindsheet.formula.functions import ABS, AND, AVERAGE, IF, IFERROR, ISNUMBER, MAX, NOT, OR
+from hindsheet.formula.functions import ABS, AND, IF, IFERROR, ISNUMBER, NOT, OR
 from hindsheet.model.effects.closed import Closed
 from hindsheet.model.effects.drivers import Driven
 from hindsheet.model.effects.effect import Evidence, Size
@@ -25,9 +25,7 @@ class Explanation:
     def __init__(self, outlook: Outlook) -> None:
         self._outlook, train = outlook, outlook.fit.training
         self.work = work = Workings("Fit_Range", "What each effect adds")
-        window, effects, rows = train.window, train.effects, max(3, train.season_length)
-        recent = effects.adjusted.between(MAX(1, window.length - rows + 1), window.length, rows)
-        self._level = work.cell("Recent level, effects taken out", IFERROR(AVERAGE(recent), 0))
+        effects, self._level = train.effects, outlook.spread.recent_level
         uses = outlook.choice.uses_effects(outlook.chosen)
         self.uses_effects = work.cell("The method allows for the effects", uses, "flag")
         self.base, self.adds = self._split()

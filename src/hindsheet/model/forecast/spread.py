@@ -151,7 +151,9 @@ class Spread:
         window, effects = self._train.window, self._train.effects
         rows = max(3, self._train.season_length)
         recent = effects.adjusted.between(MAX(1, window.length - rows + 1), window.length, rows)
-        level = self._work.cell("Recent level, effects taken out", IFERROR(AVERAGE(recent), 0))
+        self.recent_level = level = self._work.cell(
+            "Recent level, effects taken out", IFERROR(AVERAGE(recent), 0)
+        )
         usual = (IFERROR(ABS(forecast), 0) + ABS(effects.put_back(level))) / 2
         return IF(self._is_relative, usual, effects.scale)
 
